@@ -1,0 +1,1 @@
+"""Tables: the catalogue, file readers, preprocessing and splits."""

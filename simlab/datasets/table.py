@@ -1,0 +1,96 @@
+"""A table of cases, as the readers and the catalogue return it."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import pandas as pd
+
+Role = Literal["feature", "class", "id", "ignored"]
+ROLES: tuple[Role, ...] = ("feature", "class", "id", "ignored")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the reader decided about a file. Every field is plain JSON data.
+
+    Attributes
+    ----------
+    format : str
+        The kind of file, for example ``"text"``, ``"xlsx"`` or ``"arff"``.
+    roles : dict
+        The role of every column that holds data, in the file's order.
+    header : int or None
+        The header's line or spreadsheet row, from 1; 0 if there is no header; None where the
+        format names its own columns.
+    separator, decimal, encoding : str or None
+        None where the format has no such thing.
+    sheets, sheets_read : list of str
+        A workbook's sheets, and those that the rows came from.
+    """
+
+    format: str
+    roles: dict[str, Role] = field(default_factory=dict)
+    header: int | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheets: list[str] = field(default_factory=list)
+    sheets_read: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Cases with their classes. Rows are numbered from 0 in every frame.
+
+    Attributes
+    ----------
+    features : DataFrame
+        The feature columns as read, unscaled: ``float64`` or ``str``, NaN where missing.
+    labels : Series
+        The class of each row, missing where the row is unlabelled.
+    ids : DataFrame
+        Text columns that identify a row. They are shown, and never learned from.
+    notes : list of str
+        What the reader decided, as sentences. The warnings are among them.
+    warnings : list of str
+        The notes that call for a second look.
+    name, credit : str
+        What the table is called, and where it comes from.
+    reading : Reading or None
+        How the file was read, if the table came from one.
+    """
+
+    features: pd.DataFrame
+    labels: pd.Series
+    ids: pd.DataFrame = field(default_factory=pd.DataFrame)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    name: str = "table"
+    credit: str = ""
+    reading: Reading | None = None
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def __repr__(self) -> str:
+        return (
+            f"Table({self.name!r}: {len(self)} rows, {self.features.shape[1]} features, "
+            f"{len(self.classes)} classes)"
+        )
+
+    @cached_property
+    def classes(self) -> list[Any]:
+        """The classes, in the order that learners and charts use."""
+        return sorted(self.labels.dropna().unique().tolist())
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest that changes with any column name, value, label or id."""
+        digest = hashlib.sha256()
+        for frame in (self.features, self.labels.to_frame(), self.ids):
+            digest.update(repr(list(frame.columns)).encode())
+            if not frame.empty:
+                digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
+        return digest.hexdigest()[:32]
