@@ -1,0 +1,80 @@
+"""Warnings about features that deserve a second look."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from simlab.datasets.reading.options import Report, count, listing, quote
+from simlab.datasets.reading.roles import Values
+from simlab.datasets.reading.words import MISSING_TEXT, among, fold
+
+_CODES_FOR_MISSING = (-999, -9999, -99999)
+_SAMPLE_ROWS = 5000
+_FEWEST_ROWS = 20
+
+
+def check_features(features: list[Values], labels: pd.Series, report: Report) -> None:
+    """Report gaps, look-alike categories, and columns that give the class away."""
+    if gaps := {v.name: len(labels) - v.size for v in features if v.size < len(labels)}:
+        report.note(
+            f"Missing values: {count(sum(gaps.values()), 'cell')} in {listing(map(quote, gaps))}."
+        )
+    if texts := [values for values in features if values.numbers is None]:
+        report.note(f"Read as categories: {listing(quote(values.name) for values in texts)}.")
+    for values in features:
+        if values.numbers is None:
+            _check_categories(values, report)
+        elif values.size and values.known.min() in _CODES_FOR_MISSING:
+            report.warn(
+                f"{quote(values.name)} holds {values.known.min():.0f}, which was read as a "
+                "number. If it stands for a missing value, empty those cells."
+            )
+
+    classes = pd.factorize(labels)[0]
+    rows = np.flatnonzero(classes >= 0)
+    if len(rows) > _SAMPLE_ROWS:
+        rows = np.random.default_rng(0).choice(rows, _SAMPLE_ROWS, replace=False)
+    if leaks := [quote(v.name) for v in features if _gives_away(v, rows, classes[rows])]:
+        report.warn(
+            f"The class is given away by {listing(leaks)}: one such column is enough to tell "
+            "every row's class. If it would not be known for a new case, ignore it."
+        )
+
+
+def _check_categories(values: Values, report: Report) -> None:
+    name = quote(values.name)
+    written = pc.unique(values.column.text)
+    marks = [mark for mark in written.filter(among(written, MISSING_TEXT)).to_pylist() if mark]
+    if words := [quote(mark) for mark in marks if mark.isalpha()]:
+        report.note(f"In {name}, {listing(words)} was read as missing.")
+    groups = defaultdict(list)
+    for value in pc.unique(values.text).drop_null()[:1000].to_pylist():
+        groups[fold(value.removesuffix("."))].append(quote(value))
+    if alike := next((group for group in groups.values() if len(group) > 1), None):
+        report.warn(
+            f"In {name}, {listing(alike)} look alike but were kept as different categories. "
+            "If they are the same, spell them the same in the file."
+        )
+
+
+def _gives_away(values: Values, rows: np.ndarray, classes: np.ndarray) -> bool:
+    """Whether each category, or each range of a number, holds one class only."""
+    if values.numbers is None:
+        codes = values.text.take(rows).dictionary_encode().indices
+        x = codes.cast("float64").to_numpy(zero_copy_only=False)
+    else:
+        x = values.numbers[rows]
+    known = ~np.isnan(x)
+    if known.sum() < max(_FEWEST_ROWS, len(x) / 2):
+        return False
+    order = np.argsort(x[known])
+    x, classes = x[known][order], classes[known][order]
+    new_value, new_class = x[1:] != x[:-1], classes[1:] != classes[:-1]
+    if (new_class & ~new_value).any():
+        return False
+    distinct = len(np.unique(classes))
+    if not 2 <= distinct <= len(x) / 4:
+        return False
+    return bool(new_value.sum() < len(x) / 5 or new_class.sum() == distinct - 1)

@@ -1,0 +1,50 @@
+"""Recognise a file's format from its content, and hand it to the right parser."""
+
+from simlab.datasets.reading.arff import is_arff, read_arff
+from simlab.datasets.reading.decoding import decode
+from simlab.datasets.reading.delimited import read_grid, split_lines
+from simlab.datasets.reading.grid import Columns
+from simlab.datasets.reading.layout import cut_table
+from simlab.datasets.reading.libsvm import is_libsvm, read_libsvm
+from simlab.datasets.reading.limits import TableError
+from simlab.datasets.reading.options import Options, Report, listing, quote
+from simlab.datasets.reading.orange import read_orange
+from simlab.datasets.reading.parquet import read_parquet
+from simlab.datasets.reading.source import Source, load, unpack
+from simlab.datasets.reading.workbook import read_workbook
+
+
+def read_columns(source: Source, options: Options, report: Report) -> Columns:
+    """The named columns of any supported file, not yet interpreted."""
+    data, kind, expanded = unpack(load(source), report)
+    if not data:
+        raise TableError("The file is empty.")
+    report.decide(format=kind)
+    if kind == "text":
+        table = _read_text(data, options, report)
+    elif kind == "parquet":
+        table = read_parquet(data, report)
+    else:
+        table = read_workbook(data, expanded, options, report)
+    if not len(table.lines) or not table.columns:
+        raise TableError("The file has no rows of data.")
+    if table.renamed:
+        report.note(f"Repeated column names were numbered: {listing(map(quote, table.renamed))}.")
+    return table
+
+
+def _read_text(data: bytes, options: Options, report: Report) -> Columns:
+    lines = split_lines(decode(data, options.encoding, report))
+    if is_arff(lines):
+        return read_arff(lines, report)
+    if options.separator is None and is_libsvm(lines):
+        return read_libsvm(lines, options.expected, report)
+    separator = options.separator
+    if separator is None and options.expected == (lines[0].as_py().strip(),):
+        separator = "\t"  # One column, whose values may hold commas or blanks.
+    grid = read_grid(lines, separator, report)
+    table = read_orange(grid) if options.header is None else None
+    if table is None:
+        return cut_table(grid, options, report)
+    report.decide(format="orange")
+    return table

@@ -1,0 +1,165 @@
+"""Find the header among the first rows, from the kinds of cell that the columns hold."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from simlab.datasets.reading.grid import Grid, flags, matches, usual
+from simlab.datasets.reading.limits import check_shape
+from simlab.datasets.reading.options import Report
+from simlab.datasets.reading.words import MISSING_NUMBER, among, fold
+
+EMPTY, MISSING, NUMBER, TEXT = range(4)
+_NUMBER_LIKE = r"[-+−$€£ ]*[.,]?\d[\d.,'’\pZ]*([eE][-+]?\d+)?\pZ?[%€]?|[-+]?(?i:inf|infinity)"
+_UNIT = re.compile(r"[(\[].*[)\]]|[kcmµn]?[mgl]([²³23]|/.+)?|s|ms|min|°.?|%|-|years?|days?|units?")
+_SAMPLE_ROWS = 1000
+_SAMPLE_CELLS = 200_000
+
+
+def kinds(grid: Grid, positions: np.ndarray) -> np.ndarray:
+    """The kind of each cell, as an array of rows by positions."""
+    cells = grid.block(positions)
+    kind = np.where(matches(cells, _NUMBER_LIKE), np.int8(NUMBER), np.int8(TEXT))
+    kind[flags(among(cells, MISSING_NUMBER))] = MISSING
+    kind[flags(among(cells, [""]))] = EMPTY
+    return kind.reshape(len(grid), len(positions))
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What the data rows at the top of a grid look like."""
+
+    sample: Grid
+    width: int  # cells in a row
+    core: np.ndarray  # positions that are mostly filled
+    numeric: np.ndarray  # of those, which hold mostly numbers
+
+    @classmethod
+    def of(cls, grid: Grid) -> "Profile":
+        extent = int(grid.extents[:_SAMPLE_ROWS].max())
+        check_shape(columns=extent)
+        sample = grid.rows(slice(min(_SAMPLE_ROWS, max(40, _SAMPLE_CELLS // extent))))
+        full = np.flatnonzero(sample.filled * 2 > usual(sample.filled))
+        # Titles, headers and units come first, so the later rows say what data looks like.
+        later = sample.rows(full[(len(full) + 1) // 3 :])
+        kind = kinds(later, np.arange(extent))
+        share = (kind != EMPTY).mean(axis=0)
+        core = np.flatnonzero(share >= min(0.5, share.max()))
+        numeric = (kind == NUMBER).sum(axis=0) > (kind == TEXT).sum(axis=0)
+        return cls(sample, usual(later.widths), core, numeric[core])
+
+    def tally(self, rows: Grid) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each row: its filled core cells, and its numbers and words in numeric columns."""
+        kind = kinds(rows, self.core)
+        measured = kind[:, self.numeric]
+        return (kind != EMPTY).sum(1), (measured == NUMBER).sum(1), (measured == TEXT).sum(1)
+
+    def core_cells(self, row: int) -> list[str]:
+        return self.sample.rows(slice(row, row + 1)).block(self.core).to_pylist()
+
+    def recurs(self, row: int) -> np.ndarray:
+        """Whether each core cell of a row comes again in its column, unless the whole row does."""
+        cells = np.array(self.sample.rows(slice(row, None)).block(self.core).to_pylist(), object)
+        cells = cells.reshape(-1, len(self.core))
+        same = (cells[1:] == cells[0]) & (cells[0] != "")
+        return same[~same.all(axis=1)].any(axis=0)
+
+
+def find_header(grid: Grid, expected: tuple[str, ...], report: Report) -> int | None:
+    """The index of the header among the rows of the grid, or None if there is none."""
+    profile = Profile.of(grid)
+    named = _row_with_names(profile.sample, expected)
+    if named is not None:
+        return named
+    if not profile.numeric.any():
+        if expected and all(re.fullmatch(r"column \d+", name) for name in expected):
+            return None
+        return _header_over_words(profile)
+
+    filled, numbers, words = profile.tally(profile.sample)
+    size = len(profile.core)
+    whole = (numbers > words) & (filled >= 0.8 * size)
+    first = int(whole.argmax()) if whole.any() else len(whole)
+    above = np.flatnonzero((words[:first] > 0) & (filled[:first] >= min(2, size)))
+    candidates = [row for row in above.tolist() if _could_name_columns(profile, row)]
+    best = max(candidates, key=lambda row: (_name_count(profile, row), row), default=None)
+    doubtful = best is None or _name_count(profile, best) < size - 2.5
+    if doubtful and whole.any() and _numbers_as_names(profile, first, bool(words[first])):
+        report.warn(
+            f"{grid.unit.title()} {grid.lines[first]} was taken for the header although it "
+            "holds numbers. If it is data, choose no header."
+        )
+        return first
+    return best
+
+
+def _row_with_names(sample: Grid, expected: tuple[str, ...]) -> int | None:
+    """The first row with the most of the expected names, if it has at least two."""
+    wanted = {fold(name) for name in expected if re.search(r"[^\d\s.,+-]", name)}
+    if not wanted:
+        return None
+    rows = range(min(len(sample), 100, 1 + _SAMPLE_CELLS // 10 // int(sample.extents.max())))
+    hits = [len(wanted.intersection(map(fold, sample.row(row)))) for row in rows]
+    best = int(np.argmax(hits))
+    return best if hits[best] > 1 else None
+
+
+def _could_name_columns(profile: Profile, row: int) -> bool:
+    """False for a title, a sentence that happens to hold separators, or ``Author, Smith``."""
+    sample = profile.sample
+    cells = [cell for cell in profile.core_cells(row) if cell]
+    if sample.is_sheet or sample.widths[row] == profile.width:
+        return len(cells) * 2 > len(profile.core)
+    if sample.filled[row] * 2 <= len(profile.core):
+        return False
+    if sample.widths[row] > profile.width:
+        return not sample.row(row)[-1].endswith(".")
+    return not any(len(cell.split()) > 4 or cell.endswith((".", ":")) for cell in cells)
+
+
+def _name_count(profile: Profile, row: int) -> float:
+    """How well a row names the columns: group names and units repeat or leave gaps."""
+    cells = [cell for cell in profile.core_cells(row) if cell]
+    units = sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
+    misfit = not profile.sample.is_sheet and profile.sample.widths[row] != profile.width
+    return len(set(cells)) - (units if units * 2 >= len(cells) else 0) - 1.5 * misfit
+
+
+def _numbers_as_names(profile: Profile, row: int, has_words: bool) -> bool:
+    """Whether a row of numbers is a header of years, wavelengths or positions."""
+    cells = profile.core_cells(row)
+    one = profile.sample.rows(slice(row, row + 1))
+    kind = kinds(one, profile.core)[0]
+    try:
+        values = [float(cell.replace(",", ".")) for cell in np.array(cells, object)[kind == NUMBER]]
+    except ValueError:
+        return False
+    if len(values) < 2 or len(profile.sample) - row < 3 or not np.isfinite(values).all():
+        return False
+    steps = np.diff(values)
+    if not ((steps > 0).all() or (steps < 0).all()):
+        return False
+    recurs = profile.recurs(row)
+    if has_words:
+        return True
+    if (kind == TEXT).any():
+        # Its word must stand alone above a column of classes.
+        return not recurs[kind == TEXT].any() and _repeats(profile, row, kind == TEXT)
+    return len(values) > 2 and values[0] == 0 and (steps == 1).all() and recurs.mean() < 0.5
+
+
+def _repeats(profile: Profile, row: int, which: np.ndarray) -> bool:
+    below = profile.sample.rows(slice(row + 1, None))
+    for position in profile.core[which]:
+        counts = below.column(position).cells.value_counts().field("counts").to_numpy()
+        if len(below) >= 6 and counts.min() > 1:
+            return True
+    return False
+
+
+def _header_over_words(profile: Profile) -> int | None:
+    """Without numbers to tell by, the header is a row whose cells never come again."""
+    filled = profile.tally(profile.sample)[0]
+    row = int(np.argmax(filled >= filled.max() - (filled.max() > 3)))
+    return None if profile.recurs(row).mean() > 0.3 else row

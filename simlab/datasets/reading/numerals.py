@@ -1,0 +1,238 @@
+"""Read numbers as people write them, and decide the decimal mark."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from simlab.datasets.reading.grid import Column, Columns, flags, matches
+from simlab.datasets.reading.limits import TableError
+from simlab.datasets.reading.options import Report, count, listing, quote
+from simlab.datasets.reading.words import MISSING_NUMBER, blank_out
+
+
+def _grammar(mark: str, groups: str) -> str:
+    grouped = rf"[1-9]\d{{0,2}}([{groups}]\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}}"
+    return rf"[-+]?(({grouped}|\d+)([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
+
+
+_GRAMMAR = {".": _grammar(".", ", '"), ",": _grammar(",", ". '")}
+_INFINITE = r"[-+]?((?i:inf|infinity)|∞)"
+# Such as 1.234 or 1,234, where the mark may part thousands or decimals.
+_TWO_WAYS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+_WITH_UNIT = r"^(?P<sign>[-+]?)(?P<before>[$€£¥]?) ?(?P<number>[-+]?[\d.,' ]*\d) ?(?P<after>.*)$"
+_UNIT = re.compile(r"[$€£¥]|%|°[CF]?|[^\W\d]{1,7}[23]?(/\w{1,4})?")
+_NAMES = {".": "point", ",": "comma"}
+_PROBE = 1000
+
+
+@dataclass
+class Numbers:
+    """A column read as numbers."""
+
+    values: np.ndarray  # NaN where missing or not a number
+    stray: np.ndarray  # the cells that are neither
+    unit: str = ""
+    infinite: int = 0
+
+
+@dataclass
+class _Scan:
+    """A column's cells read with either decimal mark."""
+
+    text: pa.Array
+    present: np.ndarray
+    by_mark: dict[str, np.ndarray]
+    unit: str = ""
+
+    def only(self, mark: str) -> np.ndarray:
+        """The cells that are numbers with this mark and not with the other."""
+        other = self.by_mark["," if mark == "." else "."]
+        return ~np.isnan(self.by_mark[mark]) & np.isnan(other)
+
+    @property
+    def two_ways(self) -> np.ndarray:
+        point, comma = self.by_mark["."], self.by_mark[","]
+        return (point != comma) & ~np.isnan(point) & ~np.isnan(comma)
+
+    @property
+    def is_numeric(self) -> bool:
+        numbers = ~np.isnan(self.by_mark["."]) | ~np.isnan(self.by_mark[","])
+        return bool(numbers.sum() * 2 >= self.present.sum())
+
+
+def read_numbers(
+    table: Columns, columns: list[Column], decimal: str | None, report: Report
+) -> dict[str, Numbers]:
+    """The columns as numbers, by name, with the decimal mark that the cells themselves show."""
+    scans = {column.name: _scan(column) for column in columns}
+    numeric = {name: scan for name, scan in scans.items() if scan.is_numeric}
+    shown = [m for m in _NAMES if any(scan.only(m).any() for scan in numeric.values())]
+    if decimal is None and len(shown) == 2:
+        report.warn("Some numbers have a decimal point and others a decimal comma. Both were read.")
+    elif decimal is None:
+        decimal = shown[0] if shown else _undisputed_mark(table, numeric, report)
+    if report.reading and report.reading.format not in ("parquet", "libsvm"):
+        report.decide(decimal=decimal)
+    if decimal == ",":
+        report.note("The decimal mark is a comma.")
+
+    numbers = {}
+    for name, scan in scans.items():
+        values = scan.by_mark[decimal] if decimal else _either_mark(table, name, scan)
+        infinite = np.isinf(values)
+        stray = scan.present & np.isnan(values)
+        if decimal and name in numeric and stray.sum() * 2 > scan.present.sum():
+            report.warn(
+                f"{quote(name)} holds numbers only if the decimal mark is not a "
+                f"{_NAMES[decimal]}. Choose the other decimal mark to read them."
+            )
+        values = np.where(infinite, np.nan, values)
+        numbers[name] = Numbers(values, stray, scan.unit, int(infinite.sum()))
+    return numbers
+
+
+def _undisputed_mark(table: Columns, scans: dict[str, _Scan], report: Report) -> str:
+    """The mark of a file in which no cell settles it."""
+    # Where decimal commas are written, semicolons part the columns.
+    european = report.reading is not None and report.reading.separator == ";"
+    for name, scan in scans.items():
+        doubtful = scan.two_ways
+        if doubtful.any() and not european:
+            doubtful &= flags(pc.match_substring(scan.text, ","))
+        if doubtful.any():
+            raise _ambiguous(table, name, scan, int(doubtful.argmax()))
+    return "."
+
+
+def _either_mark(table: Columns, name: str, scan: _Scan) -> np.ndarray:
+    """In a file with both marks, each column must settle its own doubtful cells."""
+    point, comma = scan.by_mark["."], scan.by_mark[","]
+    points, commas = scan.only(".").any(), scan.only(",").any()
+    if scan.is_numeric and points == commas and scan.two_ways.any():
+        raise _ambiguous(table, name, scan, int(scan.two_ways.argmax()))
+    first, second = (comma, point) if commas else (point, comma)
+    return np.where(np.isnan(first), second, first)
+
+
+def _ambiguous(table: Columns, name: str, scan: _Scan, row: int) -> TableError:
+    low, high = sorted((values[row] for values in scan.by_mark.values()), key=abs)
+    return TableError(
+        f"{quote(scan.text[row].as_py())} in column {quote(name)}, {table.where(row)}, could be "
+        f"about {low:.0f} or {high:.0f}. Choose the decimal mark: a point or a comma.",
+        "decimal",
+    )
+
+
+def _scan(column: Column) -> _Scan:
+    if not column.is_text:
+        values = column.cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        return _Scan(column.cells, ~np.isnan(values), {".": values, ",": values})
+    text = blank_out(column.cells, MISSING_NUMBER)
+    scan = _scan_plain(text) or _scan_written(text)
+    if column.stored is not None and column.stored.any():
+        exact = _cast(text, column.stored)
+        scan.by_mark = {m: np.where(column.stored, exact, v) for m, v in scan.by_mark.items()}
+    return scan
+
+
+def _cast(text: pa.Array, which: np.ndarray) -> np.ndarray:
+    values = np.full(len(text), np.nan)
+    values[which] = text.filter(which).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return values
+
+
+def _scan_plain(text: pa.Array) -> _Scan | None:
+    """The fast way, for a column of numbers as programs write them."""
+    try:
+        text[:_PROBE].cast(pa.float64())  # A cast is slow to fail, so try a little first.
+        point = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    dot = pc.find_substring(text, ".").fill_null(-1).to_numpy()
+    comma = np.where(dot < 0, point, np.nan)
+    doubtful = (dot > 0) & (pc.binary_length(text).fill_null(0).to_numpy() - dot == 4)
+    doubtful[doubtful] = matches(text.filter(doubtful), _TWO_WAYS)
+    comma[doubtful] = np.round(point[doubtful] * 1000)
+    return _Scan(text, ~np.isnan(point), {".": point, ",": comma})
+
+
+def _scan_written(text: pa.Array) -> _Scan:
+    """The thorough way, once for each distinct value."""
+    encoded = text.dictionary_encode()
+    words, unit = _without_unit(_ascii_digits(encoded.dictionary))
+    index = encoded.indices.fill_null(len(words)).to_numpy()
+    infinite = matches(words, _INFINITE)
+    by_mark = {}
+    for mark, grammar in _GRAMMAR.items():
+        valid = matches(words, grammar) & ~matches(words, r".*,.*,.*" if mark == "," else "")
+        plain = words.filter(valid)
+        for group in ".,' ".replace(mark, ""):
+            plain = pc.replace_substring(plain, group, "")
+        values = np.append(np.where(infinite, np.inf, np.nan), np.nan)
+        values[:-1][valid] = pc.replace_substring(plain, mark, ".").cast(pa.float64()).to_numpy()
+        by_mark[mark] = values[index]
+    return _Scan(text, flags(text.is_valid()), by_mark, unit)
+
+
+def _ascii_digits(words: pa.Array) -> pa.Array:
+    """Full-width digits, no-break spaces and typeset signs in their plain forms."""
+    odd = matches(words, r"[\PL]*[^ -~][\PL]*|.*\d\pZ.*") & ~flags(pc.string_is_ascii(words))
+    if not odd.any():
+        return words
+    signs = str.maketrans({"−": "-", "–": "-", "’": "'", "\u200b": None})
+    plain = [
+        re.sub("[^²³¼½¾]+", lambda run: unicodedata.normalize("NFKC", run[0]), word).translate(
+            signs
+        )
+        for word in words.filter(odd).to_pylist()
+    ]
+    return pc.replace_with_mask(words, pa.array(odd), pa.array(plain, words.type))
+
+
+def _without_unit(words: pa.Array) -> tuple[pa.Array, str]:
+    """Strip a unit or currency sign, if every value has the same one."""
+    for part in (words[:20], words):
+        parts = pc.extract_regex(part, _WITH_UNIT)
+        if not len(part) or parts.null_count:
+            return words, ""
+        sign, before, number, after = parts.flatten()
+        units = pc.unique(pc.binary_join_element_wise(before, after, ""))
+        if len(units) > 1 or not _UNIT.fullmatch(units[0].as_py()):
+            return words, ""
+    return pc.binary_join_element_wise(sign, number, ""), units[0].as_py()
+
+
+def is_numeric(column: Column, numbers: Numbers) -> bool:
+    """Whether a column is one of numbers, perhaps with a few words typed among them."""
+    strays = int(numbers.stray.sum())
+    if not strays:
+        return True
+    values = numbers.values[~np.isnan(numbers.values)]
+    share = strays / (strays + len(values))
+    if share >= 0.5:
+        return False
+    # A few whole numbers beside a recurring word, as in 1, 2, 3, "more", are categories.
+    coded = len(np.unique(values)) <= 10 and (values == np.round(values)).all()
+    if coded:
+        return share <= 0.02 or strays == 1
+    return share <= 0.2 or pc.count_distinct(column.text.filter(numbers.stray)).as_py() <= 3
+
+
+def describe(table: Columns, column: Column, numbers: Numbers, report: Report) -> None:
+    """Report what reading a column as numbers dropped."""
+    name = quote(column.name)
+    if numbers.unit:
+        report.note(f"The values of {name} were read as numbers, without {quote(numbers.unit)}.")
+    if numbers.infinite:
+        report.warn(f"{name} has {count(numbers.infinite, 'infinite value')}, read as missing.")
+    rows = np.flatnonzero(numbers.stray)
+    if len(rows):
+        examples = [f"{quote(column.text[row].as_py())} on {table.where(row)}" for row in rows[:3]]
+        report.warn(
+            f"{name} holds numbers, but has text in {count(len(rows), 'cell')}, read as missing: "
+            f"{listing(examples)}."
+        )

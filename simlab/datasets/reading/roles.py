@@ -1,0 +1,241 @@
+"""Decide which column is the class, which are ids, and which are features."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from simlab.datasets.reading import limits
+from simlab.datasets.reading.grid import Column, Columns, matches
+from simlab.datasets.reading.limits import TableError
+from simlab.datasets.reading.options import Key, Report, listing, quote
+from simlab.datasets.reading.words import categories, fold, tidy
+from simlab.datasets.table import ROLES, Role
+
+_CLASS_WORDS = (
+    r"class(es|e|label)?|klasse|clase|labels?|target",
+    r"species|diagnosis|outcome|variety|survived|y",
+)
+_ID_NAME = re.compile(r"(.* )?(id|uuid|identifier)|id .*|unnamed 0|row ?names?")
+_MAYBE_ID_NAME = re.compile(
+    r"|n°|(.* )?(no|nr|code|name|key|ref)|index|idx|row|obs|(user|case|sample|patient|row)id"
+    r"|(sample|patient|subject|case|record|participant|specimen|serial|row)?( ?(code )?number)?"
+)
+_NOTES_NAME = re.compile(r"(.* )?(notes?|comments?|remarks?|commentaires?|bemerkung(en)?)")
+_DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|\pL{3,9})[-/. ](\d{4}|\d\d))([ T]\d\d?:.*)?"
+
+
+@dataclass(eq=False)
+class Values:
+    """A column that holds data, with its numbers if it is numeric."""
+
+    column: Column
+    numbers: np.ndarray | None
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @cached_property
+    def words(self) -> str:
+        """The name in lower-case words: ``passenger id`` for ``PassengerId``."""
+        parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name) if self.column.named else ""
+        return " ".join(re.findall(r"[^\W_]+°?", parted.lower()))
+
+    @cached_property
+    def text(self) -> pa.Array:
+        return categories(self.column.text)
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        return np.empty(0) if self.numbers is None else self.numbers[~np.isnan(self.numbers)]
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return self.numbers is not None and bool((self.known == np.round(self.known)).all())
+
+    @cached_property
+    def size(self) -> int:
+        return len(self.text) - self.text.null_count if self.numbers is None else len(self.known)
+
+    @cached_property
+    def distinct(self) -> int:
+        if self.numbers is None:
+            return pc.count_distinct(self.text).as_py()
+        return len(pd.unique(self.known))
+
+
+def find_column(table: Columns, key: Key, option: str) -> Column:
+    """The column with this name, or nearly this name, or at this position."""
+    columns = table.columns
+    if isinstance(key, str):
+        for spell in (tidy, fold):
+            found = [column for column in columns if spell(column.name) == spell(key)]
+            if len(found) == 1:
+                return found[0]
+        key = int(key) if re.fullmatch(r"-?[0-9]{1,9}", key) else key
+    if isinstance(key, Integral) and -len(columns) <= int(key) < len(columns):
+        return columns[int(key)]
+    raise TableError(
+        f"There is no column {quote(key)}. The columns are "
+        f"{listing((quote(column.name) for column in columns), 12)}.",
+        option,
+    )
+
+
+def chosen_roles(
+    table: Columns, label: Key | None, roles: Mapping[Key, Role] | None
+) -> dict[str, Role]:
+    """The caller's choices by column name. `label` overrules a class given in `roles`."""
+    if roles is not None and not isinstance(roles, Mapping):
+        raise TableError("Give the roles as a mapping from column to role.", "roles")
+    by_name: dict[Key, Column] = {column.name: column for column in table.columns}
+    chosen: dict[str, Role] = {}
+    for key, role in (roles or {}).items():
+        if role not in ROLES:
+            raise TableError(f"{quote(role)} is not a role. Choose from {listing(ROLES)}.", "roles")
+        if role != "class" or label is None:
+            chosen[(by_name.get(key) or find_column(table, key, "roles")).name] = role
+    if label is not None:
+        chosen[find_column(table, label, "label").name] = "class"
+    classes = [quote(name) for name, role in chosen.items() if role == "class"]
+    if len(classes) > 1:
+        raise TableError(f"Only one column can be the class, not {listing(classes)}.", "roles")
+    return chosen
+
+
+def assign_roles(columns: list[Values], chosen: dict[str, Role], report: Report) -> dict[str, Role]:
+    """The role of every column: the caller's, else the file's, else a guess that is reported."""
+    roles: dict[str, Role] = {}
+    reasons: dict[str, list[str]] = {}
+    for values in columns:
+        role, reason = chosen.get(values.name), ""
+        if role is None:
+            role, reason = _guess_role(values, columns, report)
+        if reason:
+            reasons.setdefault(reason, []).append(values.name)
+        roles[values.name] = role
+    if "class" not in chosen.values():
+        free = [values for values in columns if values.name not in chosen]
+        label = _guess_class(free, roles, report)
+        if label:
+            roles[label.name] = "class"
+    for reason, names in reasons.items():
+        if names := [name for name in names if roles[name] != "class"]:
+            report.note(f"{reason}: {listing(map(quote, names))}.")
+    return roles
+
+
+def _guess_role(values: Values, columns: list[Values], report: Report) -> tuple[Role, str]:
+    """A role other than class, and the reason if it is not a feature."""
+    as_id: tuple[Role, str] = "id", "Kept as ids, to be shown and never learned from"
+    declared = values.column.role
+    if declared == "feature":
+        return "feature", ""
+    if declared == "id":
+        return as_id
+    if declared == "ignored":
+        return "ignored", "Ignored, as notes beside the table or as the file asks"
+    if not values.size:
+        return "ignored", "Ignored, as every value is missing"
+    if values.numbers is None:
+        if _NOTES_NAME.fullmatch(values.words):
+            return "ignored", "Ignored, as notes"
+        if matches(values.text.drop_null()[:1000], _DATE).mean() > 0.9:
+            return "ignored", "Ignored, as dates"
+    if _is_id(values, first=values is columns[0]):
+        return as_id
+    if values is columns[0] and _is_serial_number(values, columns):
+        report.warn(
+            f"{quote(values.name)} looks like a serial number and was taken for an id. "
+            "If it is a measurement, make it a feature."
+        )
+        return "id", ""
+    if values.numbers is None and values.distinct > max(20, values.size / 2):
+        return "ignored", "Ignored, as free text in which few values repeat"
+    return "feature", ""
+
+
+def _is_id(values: Values, first: bool) -> bool:
+    if values.numbers is not None and not values.is_whole:
+        return False
+    if _ID_NAME.fullmatch(values.words):
+        return True
+    if values.distinct < 0.9 * values.size or values.size < 3:
+        return False
+    unnamed = not values.column.named
+    hinted = not unnamed and _MAYBE_ID_NAME.fullmatch(values.words)
+    if values.numbers is None:
+        complete = values.size * 2 > len(values.text)
+        return complete and bool(hinted or values.size >= 10 or (first and unnamed))
+    running = (np.diff(values.known) == 1).all() and values.size >= (5 if first else 20)
+    padded = matches(values.column.text[:1000], r"0\d\d+").any()
+    return bool(hinted or padded or (running and (values.known[0] in (0, 1) or values.size >= 20)))
+
+
+def _is_serial_number(values: Values, columns: list[Values]) -> bool:
+    """Whether a first column with no name holds whole numbers that measure nothing."""
+    if values.column.named or not values.is_whole or values.distinct < 0.9 * values.size:
+        return False
+    if any(other.column.named for other in columns):
+        return True  # The header leaves it blank, as pandas and R do for row names.
+    if values.size < 10 or values.known.min() < 0 or np.median(values.known) < 10_000:
+        return False
+    numeric = [other.numbers[:2000] for other in columns[:50] if other.numbers is not None]
+    ranks = pd.DataFrame(np.column_stack(numeric)).corr("spearman").iloc[0, 1:]
+    return not (ranks.abs() > 0.6).any()
+
+
+def _guess_class(free: list[Values], roles: dict[str, Role], report: Report) -> Values | None:
+    declared = [values for values in free if values.column.role == "class"]
+    if declared:
+        report.note(f"The class is {quote(declared[0].name)}, as the file declares.")
+        for other in declared[1:]:
+            roles[other.name] = "ignored"
+            report.warn(f"The file also declares {quote(other.name)} as a class. It was ignored.")
+        return declared[0]
+    features = [values for values in free if roles[values.name] == "feature"]
+    named = [values for values in free if values.size and not values.column.role]
+    label = _named_as_class(named) or _shaped_as_class(features)
+    # Sheets joined from a workbook may each hold one class.
+    label = label or next((v for v in free if v.column.role == "id" and v.name == "sheet"), None)
+    say = report.note if label else report.warn
+    label = label or (features[-1] if features else None)
+    if label:
+        say(f"The class was guessed to be {quote(label.name)}. Choose another column if it is not.")
+    return label
+
+
+def _named_as_class(columns: list[Values]) -> Values | None:
+    for rank, words in enumerate(_CLASS_WORDS):
+        for values in reversed(columns):
+            discrete = values.numbers is None or (values.is_whole and values.distinct <= 20)
+            if re.fullmatch(f"{words}|class (label|name|id)", values.words) and (
+                discrete or rank == 0
+            ):
+                return values
+    return None
+
+
+def _shaped_as_class(features: list[Values]) -> Values | None:
+    """Of the columns with a few repeated values, the last or first; else the likeliest."""
+
+    def is_discrete(values: Values) -> bool:
+        if values.numbers is not None and not values.is_whole:
+            return False
+        years = values.is_whole and 1900 <= values.known.min() <= values.known.max() <= 2100
+        few = values.size / (2 if values.numbers is not None and values.size > 6 else 1)
+        return 2 <= values.distinct <= min(few, limits.MAX_CLASSES) and not years
+
+    likely = [values for values in features if is_discrete(values)]
+    few = [values for values in likely if values.numbers is None or values.distinct <= 10]
+    for edge in features[-1:] + features[:1]:
+        if edge in few:
+            return edge
+    return min(reversed(likely), key=lambda v: (v.numbers is not None, v.distinct), default=None)
