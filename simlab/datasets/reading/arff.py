@@ -89,7 +89,7 @@ def _declarations(lines: list[str]) -> tuple[list[_Attribute], dict[str, set[str
 def _dense(body: pa.Array, numbers: np.ndarray, attributes: list[_Attribute]) -> list[pa.Array]:
     # Comments and instance weights at the end of a row.
     body = pc.replace_substring_regex(body, r"""\s+%[^'",]*$|,\s*\{[\d.]+\}$""", "")
-    commas = len(attributes) == 1 or pc.any(pc.match_substring(body, ",")).as_py()
+    commas = len(attributes) == 1 or "," in re.sub(_QUOTED, "", body[0].as_py())
     if not commas:
         body = pc.replace_substring_regex(body, r"\s+", " ")
     single = matches(body, r"(.*[,\s])?'.*").any()

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simlab.datasets.reading import limits
 from simlab.datasets.reading.grid import Grid, flags, matches, usual
 from simlab.datasets.reading.limits import TableError, check_shape
 from simlab.datasets.reading.options import Report, quote
@@ -17,6 +16,7 @@ from simlab.datasets.reading.options import Report, quote
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "runs of blanks"}
 _SAMPLE_LINES = 300
 _SAMPLE_CHARACTERS = 300_000
+_SPARE_LINES = 10_000
 _BATCH_CELLS = 200_000
 
 
@@ -25,7 +25,7 @@ def split_lines(text: str) -> pa.Array:
     check_shape(rows=text.count("\n") // 4)
     lines = pc.split_pattern(pa.array([text], pa.string()), "\n").flatten()
     # Titles and notes do not count against the limit; the exact check comes with the table.
-    check_shape(rows=int(flags(pc.not_equal(lines, "")).sum()) - limits.MAX_ROWS // 100)
+    check_shape(rows=int(flags(pc.not_equal(lines, "")).sum()) - _SPARE_LINES)
     return lines
 
 
@@ -70,7 +70,8 @@ def _find_separator(head: pa.Array) -> str:
             unsplit &= ~matches(cells, r"[-+]?(\d{1,3}([., ]\d{3})+|\d*)([.,]\d+)?([eE][-+]?\d+)?")
             # Blanks also part the words of a sentence, so they must win clearly.
             handicap = 0.1 if separator == " " else 0
-            scores[separator] = _regularity(grid) - unsplit.mean() - handicap
+            fits_header = 0.2 * (grid.widths[0] == width)
+            scores[separator] = _regularity(grid) + fits_header - unsplit.mean() - handicap
     return max(scores, key=scores.__getitem__, default=",")
 
 
@@ -159,10 +160,12 @@ def _split_aligned(lines: pa.Array, width: int) -> Grid | None:
     head = [line for line in _head(lines).to_pylist() if len(line.split()) * 2 > width]
     if width < 2 or not head or any("\t" in line for line in head):
         return None
-    inked = np.zeros(max(map(len, head)) + 1, dtype=bool)
+    inked = np.zeros(max(map(len, head)) + 2, dtype=bool)
     for line in head:
         inked[: len(line)] |= np.frombuffer(line.encode("utf-32-le"), np.uint32) != ord(" ")
     starts = np.flatnonzero(inked & ~np.roll(inked, 1))
+    if len(starts) > width:  # Single blanks then lie inside names or values.
+        starts = starts[~inked[starts - 2]]
     if len(starts) != width:
         return None
     check_shape(len(lines) - 1, width)

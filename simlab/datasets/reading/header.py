@@ -17,6 +17,10 @@ _SAMPLE_ROWS = 1000
 _SAMPLE_CELLS = 200_000
 
 
+def is_unit(cell: str) -> bool:
+    return bool(_UNIT.fullmatch(cell))
+
+
 def kinds(grid: Grid, positions: np.ndarray) -> np.ndarray:
     """The kind of each cell, as an array of rows by positions."""
     cells = grid.block(positions)
@@ -95,14 +99,14 @@ def find_header(grid: Grid, expected: tuple[str, ...], report: Report) -> int | 
 
 
 def _row_with_names(sample: Grid, expected: tuple[str, ...]) -> int | None:
-    """The first row with the most of the expected names, if it has at least two."""
-    wanted = {fold(name) for name in expected if re.search(r"[^\d\s.,+-]", name)}
-    if not wanted:
+    """The first row with the most of the expected names, if it has more than a few."""
+    wanted = set(map(fold, expected))
+    if len(wanted) < 2:
         return None
     rows = range(min(len(sample), 100, 1 + _SAMPLE_CELLS // 10 // int(sample.extents.max())))
     hits = [len(wanted.intersection(map(fold, sample.row(row)))) for row in rows]
     best = int(np.argmax(hits))
-    return best if hits[best] > 1 else None
+    return best if hits[best] * 2 > max(2, min(len(wanted), sample.filled[best])) else None
 
 
 def _could_name_columns(profile: Profile, row: int) -> bool:
@@ -121,7 +125,7 @@ def _could_name_columns(profile: Profile, row: int) -> bool:
 def _name_count(profile: Profile, row: int) -> float:
     """How well a row names the columns: group names and units repeat or leave gaps."""
     cells = [cell for cell in profile.core_cells(row) if cell]
-    units = sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
+    units = sum(map(is_unit, cells))
     misfit = not profile.sample.is_sheet and profile.sample.widths[row] != profile.width
     return len(set(cells)) - (units if units * 2 >= len(cells) else 0) - 1.5 * misfit
 

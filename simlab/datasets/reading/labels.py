@@ -21,7 +21,7 @@ from simlab.datasets.reading.words import (
     tidy_cells,
 )
 
-_INTEGER = r"[-+]?\d{1,18}([.,]0{0,2}|\.0{4,})?|[-+]?\d\.\d+[eE]\+?0?\d"
+_INTEGER = r"[-+]?\d{1,18}([.,]0*)?|[-+]?\d\.\d+[eE]\+?0?\d"
 _NUMBER = r"[-+]?[\d.,]*\d([eE][-+]?\d+)?"
 _TINY = 5
 
@@ -69,7 +69,7 @@ def _marks_for_unlabelled(
     """Of the labels that could mean "missing", those that do. Each is announced either way."""
     doubtful = [label for label in sizes if label in MISSING_NUMBER]
     others = pa.array([label for label in sizes if label not in doubtful], pa.string())
-    among_numbers = len(others) > 1 and matches(others, _NUMBER).all()
+    among_numbers = len(others) > 1 and bool(matches(others, _NUMBER).all())
     marks = []
     for label in doubtful:
         if label == "-" and "+" in sizes:
@@ -92,6 +92,9 @@ def _marks_for_unlabelled(
 
 def _integers(labels: list[str]) -> list[int] | None:
     if not matches(pa.array(labels), _INTEGER).all():
+        return None
+    # With both 1,000 and 1, the zeros are not decimals.
+    if 0 < matches(pa.array(labels), r".*[.,]000").sum() < len(labels):
         return None
     exact = [
         float(label) if "e" in label.lower() else int(label.replace(",", ".").split(".")[0])

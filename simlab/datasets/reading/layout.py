@@ -1,22 +1,15 @@
 """Cut the table out of a grid: its header, its data rows and its columns."""
 
 import re
-from collections.abc import Callable
 
 import numpy as np
 import pyarrow.compute as pc
 
+from simlab.datasets.reading.body import data_rows, left_out
 from simlab.datasets.reading.grid import Column, Columns, Grid, flags, matches, usual
-from simlab.datasets.reading.header import NUMBER, Profile, find_header, kinds
+from simlab.datasets.reading.header import Profile, find_header
 from simlab.datasets.reading.limits import TableError, check_shape
 from simlab.datasets.reading.options import Options, Report, count, listing, quote
-
-_SUMMARY = re.compile(
-    r"(grand |sub)?(totals?|sum|mean|average|avg|median|min|max|std|sd|count|totale|somme|moyenne"
-    r"|summe|gesamt|mittelwert|promedio|итого|合计|合計)( \(.*\))?[:.]?",
-    re.I,
-)
-_FOOTER_ROWS = 200
 
 
 def cut_table(grid: Grid, options: Options, report: Report) -> Columns:
@@ -28,14 +21,14 @@ def cut_table(grid: Grid, options: Options, report: Report) -> Columns:
     report.decide(header=0 if header is None else int(grid.lines[header]))
     start = _first_data_row(grid) if header is None else header + 1
     above = grid.rows(slice(start if header is None else header))
-    _left_out(above, "above the table", report.note)
+    left_out(above, "above the table", report.note)
     if header is None:
         report.note('There is no header, so the columns are called "column 1", "column 2"...')
     body = grid.rows(slice(start, None))
     if len(body):
-        body = _data_rows(body, names, report)
+        body = data_rows(body, names, report)
     if not len(body):
-        raise TableError("The file has a header or a title, but no rows of data.", "header")
+        raise TableError("There is a header or a title, but no row of data below it.", "header")
     if header is not None and not grid.is_sheet:
         names = _align_names(names, grid.rows(slice(header, header + 1)), body, report)
     if not grid.is_sheet:
@@ -68,95 +61,6 @@ def _first_data_row(grid: Grid) -> int:
     return int(np.argmax(shaped | (numbers > words)))
 
 
-def _left_out(rows: Grid, why: str, say: Callable[[str], None]) -> None:
-    if len(rows):
-        place = f"{rows.unit}{'s' * (len(rows) > 1)} {listing(rows.lines[:6], 6)}"
-        if len(rows) > 6:
-            place = f"{count(len(rows), rows.unit)} from {rows.unit} {rows.lines[0]}"
-        say(f"Left out {place}, {why}: {quote(' '.join(rows.row(0)))}.")
-
-
-def _data_rows(body: Grid, names: list[str], report: Report) -> Grid:
-    """The rows below the header, without its repeats, units, remarks, totals and notes."""
-    if names:
-        repeats = _copies_of(names, body)
-        _left_out(body.rows(repeats), "where the header is repeated", report.note)
-        body = body.rows(~repeats)
-    if len(body) < 2:
-        return body
-    profile = Profile.of(body)
-    if names and _starts_with_units(profile):
-        _left_out(body.rows(slice(1)), "which holds units or more headings", report.warn)
-        body = body.rows(slice(1, None))
-    end = _end_of_data(body, profile)
-    _left_out(body.rows(slice(end, None)), "below the table", report.note)
-    body = body.rows(slice(end))
-    remarks = _remarks(body, profile)
-    _left_out(body.rows(remarks), "with a remark in place of data", report.warn)
-    return body.rows(~remarks)
-
-
-def _copies_of(names: list[str], body: Grid) -> np.ndarray:
-    same = np.full(len(body), any(re.search(r"[^\d.,+-]", name) for name in names))
-    for position, name in enumerate(names):
-        if name and same.any():
-            same[same] = flags(pc.equal(body.rows(same).column(position).cells, name))
-    return same
-
-
-def _starts_with_units(profile: Profile) -> bool:
-    _, numbers, words = profile.tally(profile.sample.rows(slice(1)))
-    mostly_words = words[0] > 0 and numbers[0] == 0 and words[0] * 2 >= profile.numeric.sum()
-    has_digit = any(re.match(r"[-+<>~]?\d", cell) for cell in profile.core_cells(0))
-    return bool(mostly_words and not has_digit and not profile.recurs(0)[~profile.numeric].any())
-
-
-def _end_of_data(body: Grid, profile: Profile) -> int:
-    """How many rows are left without the notes and totals at the bottom."""
-    offset = max(0, len(body) - _FOOTER_ROWS)
-    tail = body.rows(slice(offset, None))
-    filled, numbers, words = profile.tally(tail)
-    thin = filled * 2 <= len(profile.core)
-    misshapen = tail.widths != profile.width
-    # Rows after the last gap that follows a well-filled row.
-    gaps = np.flatnonzero(np.diff(tail.lines) > 1) + 1
-    last_full = np.flatnonzero(~thin).max(initial=0)
-    set_apart = np.arange(len(tail)) >= gaps[gaps > last_full].min(initial=len(tail))
-
-    for row in range(len(tail) - 1, 0, -1):
-        position, first = next((i, cell) for i, cell in enumerate(tail.row(row)) if cell)
-        worded = kinds(tail.rows(slice(row, row + 1)), np.array([position]))[0, 0] != NUMBER
-        note = (
-            _SUMMARY.fullmatch(first)
-            or (worded and (set_apart[row] or (thin[row] and first.endswith(":"))))
-            or (thin[row] and worded and numbers[row] <= words[row])
-            or (misshapen[row] and numbers[row] < words[row])
-            or filled[row] == 0
-        )
-        if not note or _is_value(first, body.rows(slice(offset + row)).column(position), profile):
-            return offset + row + 1
-    return offset + 1
-
-
-def _is_value(cell: str, above: Column, profile: Profile) -> bool:
-    """Whether a cell is one of the values that its column keeps repeating."""
-    return bool(pc.sum(pc.equal(above.cells[-10_000:], cell)).as_py() > (len(profile.sample) > 9))
-
-
-def _remarks(body: Grid, profile: Profile) -> np.ndarray:
-    """Rows among the data that hold a comment, or nothing but a heading."""
-    remarks = np.zeros(len(body), dtype=bool)
-    size = len(profile.core)
-    suspects = np.flatnonzero((body.filled * 2 <= size) | (body.widths != profile.width))
-    if size > 1 and len(suspects):
-        rows = body.rows(suspects)
-        filled, numbers, words = profile.tally(rows)
-        comment = matches(rows.column(0).cells, r"(#|%|//)(\s.*)?|[-=_+:| ]{3,}|```.*")
-        heading = (words > 0) & (numbers == 0) & (rows.filled == 1) & (size > 2)
-        remarks[suspects] = comment | heading | (filled == 0) & (rows.extents > profile.core[-1])
-    return remarks
-
-
 def _align_names(names: list[str], header: Grid, body: Grid, report: Report) -> list[str]:
     """The names of a text file's header, moved over the columns that they belong to."""
     width, extent = int(header.widths[0]), usual(body.extents)
@@ -166,7 +70,8 @@ def _align_names(names: list[str], header: Grid, body: Grid, report: Report) -> 
     if width >= extent:
         return names
     first = body.column(0).cells
-    if width + 1 == extent and pc.count_distinct(first).as_py() == len(first):
+    unique = pc.count_distinct(first).as_py() == len(first)
+    if width + 1 == extent and unique and not matches(first, r"-?\d*[.,]\d+").any():
         report.warn(
             "The header has one name fewer than the rows have values, so the first column was "
             "taken for row names."
@@ -215,14 +120,16 @@ def _columns(body: Grid, names: list[str]) -> Columns:
     beyond_gap = False
     for column, empty in zip(columns[margin:], void[margin:], strict=True):
         beyond_gap |= empty
-        if (beyond_gap or not column.name) and _is_sparse(column, wordy=not beyond_gap):
+        if (beyond_gap or not column.name) and _holds_notes(column, beyond_gap):
             column.role = "ignored"
     return Columns(columns[margin:], body.lines, body.unit)
 
 
-def _is_sparse(column: Column, wordy: bool) -> bool:
-    """Whether a column holds a few notes and no data. If `wordy`, numbers count as data."""
+def _holds_notes(column: Column, beyond_gap: bool) -> bool:
+    """Whether a column holds sentences, or a few scattered cells, rather than data."""
     cells = column.cells.filter(pc.not_equal(column.cells, ""))
-    if len(cells) * 2 > len(column.cells) and not matches(cells, r".* .* .* .*").all():
+    if not len(cells) or pc.count_distinct(cells).as_py() * 2 <= len(cells):
         return False
-    return not wordy or not matches(cells, r"[-+\d.,eE?]+").all()
+    if len(cells) * 2 > len(column.cells):
+        return bool(matches(cells, r".* .* .* .*").all())
+    return beyond_gap or not matches(cells, r"[-+\d.,eE?]+").all()

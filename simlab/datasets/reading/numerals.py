@@ -90,9 +90,22 @@ def read_numbers(
                 f"{quote(name)} holds numbers only if the decimal mark is not a "
                 f"{_NAMES[decimal]}. Choose the other decimal mark to read them."
             )
+        if decimal and name in numeric:
+            _note_thousands(name, scan, decimal, report)
         values = np.where(infinite, np.nan, values)
         numbers[name] = Numbers(values, stray, scan.unit, int(infinite.sum()))
     return numbers
+
+
+def _note_thousands(name: str, scan: _Scan, decimal: str, report: Report) -> None:
+    """Say so if only the other columns show that a column's mark parts thousands."""
+    grouped = scan.two_ways & (np.abs(scan.by_mark[decimal]) >= 1000)
+    if grouped.any() and not scan.only(decimal).any():
+        row = int(grouped.argmax())
+        report.warn(
+            f"In {quote(name)}, {quote(scan.text[row].as_py())} was read as "
+            f"{scan.by_mark[decimal][row]:.0f}, since the decimal mark is a {_NAMES[decimal]}."
+        )
 
 
 def _undisputed_mark(table: Columns, scans: dict[str, _Scan], report: Report) -> str:

@@ -76,7 +76,7 @@ def read_table(
         table = read_columns(source, options, report)
         columns = [column for column in table.columns if not column.is_empty]
         if empty := [quote(c.name) for c in table.columns if c.named and c.is_empty]:
-            report.note(f"Left out columns with no values: {listing(empty)}.")
+            report.warn(f"Left out columns with no values: {listing(empty)}.")
         values, numbers = _interpret(table, columns, decimal, report)
         try:
             chosen = chosen_roles(table, label, roles)

@@ -140,7 +140,7 @@ def _choose(
     def weight(name: str) -> int:
         """Cells in use, with numbers counting for more than the words of a code book."""
         grid = grids[name]
-        return int(grid.filled.sum() + 5 * np.count_nonzero(grid.stored))
+        return int(grid.filled.sum() + 5 * (0 if grid.stored is None else grid.stored.sum()))
 
     main = max(parts, key=lambda p: (len(wanted & set(p.data)), weight(p.name)), default=None)
     for name, failure in failures:
