@@ -86,6 +86,14 @@ class Table:
         return sorted(self.labels.dropna().unique().tolist())
 
     @cached_property
+    def case_names(self) -> pd.Index:
+        """What each row is called: its first id, or else "row 1", "row 2", …"""
+        names = "row " + pd.Series(range(1, len(self) + 1)).astype("str")
+        if not self.ids.empty:
+            names = self.ids.iloc[:, 0].astype("str").reset_index(drop=True).fillna(names)
+        return pd.Index(names.array)
+
+    @cached_property
     def fingerprint(self) -> str:
         """A digest that changes with any column name, value, label or id."""
         digest = hashlib.sha256()

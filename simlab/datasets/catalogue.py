@@ -1,0 +1,154 @@
+"""The built-in datasets: the eleven that the papers use, and digits."""
+
+import os
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simlab._paths import ROOT
+from simlab.datasets import generators
+from simlab.datasets.labels import name_all
+from simlab.datasets.table import Table
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One dataset of data/catalogue.toml, where the fields are explained."""
+
+    name: str
+    title: str
+    about: str
+    creators: str
+    source: str
+    features: list[str]
+    classes: dict[str, Any]
+    licence: str = ""
+    source_note: str = ""
+    target: str = "default-target"
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def n_rows(self) -> int:
+        return sum(int(np.sum(size)) for size in self.classes.values())
+
+    @property
+    def local_file(self) -> Path | None:
+        """The dataset's file in the ``SIMLAB_DATA`` folder, if it is there."""
+        folder = os.environ.get("SIMLAB_DATA")
+        path = Path(folder or "").expanduser() / f"{self.name}.csv"
+        return path if folder and path.is_file() else None
+
+    @property
+    def needs_download(self) -> bool:
+        return self.source.startswith("openml") and self.local_file is None
+
+
+@cache
+def catalogue() -> dict[str, Entry]:
+    """Every built-in dataset, by name."""
+    entries = tomllib.loads((ROOT / "data" / "catalogue.toml").read_text(encoding="utf-8"))
+    for entry in entries.values():
+        if isinstance(names := entry["features"], dict):
+            numbers = range(1, names["count"] + 1)
+            entry["features"] = [part.format(i) for i in numbers for part in names["pattern"]]
+    return {name: Entry(name, **entry) for name, entry in entries.items()}
+
+
+def load_dataset(name: str) -> Table:
+    """Load a built-in dataset.
+
+    ``<name>.csv`` in the folder that ``SIMLAB_DATA`` names comes first. Otherwise wine, iris,
+    breast, digits, balance and waveform need no network, and seeds, user, ionosphere, sonar, liver
+    and pima are downloaded from OpenML once and cached.
+
+    Examples
+    --------
+    >>> load_dataset("wine")
+    Table('Wine': 178 rows, 13 features, 3 classes)
+    """
+    entry = catalogue().get(str(name).lower())
+    if entry is None:
+        raise ValueError(f"Unknown dataset {name!r}. The choices are {', '.join(catalogue())}.")
+    if path := entry.local_file:
+        features, labels = _read_local(entry, path)
+        origin = f"Read from {path.name} in the SIMLAB_DATA folder."
+    else:
+        X, y, origin = _fetch(entry)
+        features = pd.DataFrame(np.asarray(X, dtype=float), columns=entry.features)
+        labels = pd.Series(y, name="class", dtype="str")
+        origin = f"{origin} {entry.source_note}".strip()
+    licence = f"Licence: {entry.licence}." if entry.licence else "No licence confirmed."
+    return Table(
+        features,
+        labels,
+        notes=[origin, *entry.notes, *entry.warnings],
+        warnings=list(entry.warnings),
+        name=entry.title,
+        credit=f"{entry.about} By {entry.creators}; UCI Machine Learning Repository. {licence}",
+    )
+
+
+def _read_local(entry: Entry, path: Path) -> tuple[pd.DataFrame, pd.Series]:
+    from simlab.datasets.reading import read_table
+
+    expected = (entry.n_rows, len(entry.features))
+    try:
+        table = read_table(path, label="class")
+        if table.features.shape != expected:
+            raise ValueError("It has {} rows and {} features.".format(*table.features.shape))
+    except ValueError as error:
+        raise ValueError(
+            f"{path.name} in the SIMLAB_DATA folder is not {entry.title}, which has {expected[0]} "
+            f"rows, {expected[1]} features and a column 'class'. {error}"
+        ) from error
+    return table.features, table.labels.astype("str")
+
+
+def _fetch(entry: Entry) -> tuple[Any, Any, str]:
+    """A dataset's values and class names from its usual source, and a note on that source."""
+    import sklearn.datasets
+
+    kind, key = entry.source.split(":")
+    if kind == "generator":
+        X, codes = getattr(generators, key)()
+        return X, np.array(list(entry.classes))[codes], ""
+    if kind == "sklearn":
+        X, codes = getattr(sklearn.datasets, key)(return_X_y=True)
+        return X, _name_classes(entry, codes), "Loaded from scikit-learn."
+    try:
+        X, codes = sklearn.datasets.fetch_openml(
+            data_id=int(key),
+            target_column=entry.target,
+            return_X_y=True,
+            as_frame=True,
+            n_retries=1,
+        )
+        if X.shape != (entry.n_rows, len(entry.features)):
+            raise ValueError(f"the reply has {X.shape[0]} rows and {X.shape[1]} features")
+        return X.astype(float), _name_classes(entry, codes), f"Downloaded from OpenML (id {key})."
+    except Exception as error:  # the network, the service and the parser each fail in their own way
+        offline = [e.name for e in catalogue().values() if not e.needs_download]
+        raise ValueError(
+            f"{entry.title} could not be downloaded from OpenML ({error}). Check the connection and "
+            f"try again. Or save the table as {entry.name}.csv, with a header and its class in a "
+            "column named 'class', and set the environment variable SIMLAB_DATA to its folder. "
+            f"These need no download: {', '.join(offline)}."
+        ) from error
+
+
+def _name_classes(entry: Entry, codes: Any) -> np.ndarray:
+    """The catalogue's class names for a source's codes, matched by the classes' sizes."""
+    _, codes, sizes = np.unique(np.asarray(codes), return_inverse=True, return_counts=True)
+    known = [(size, name) for name, parts in entry.classes.items() for size in np.ravel(parts)]
+    known.sort(key=lambda pair: pair[0])
+    if sorted(sizes) != [size for size, _ in known]:
+        raise ValueError(f"its classes have {name_all(sizes)} rows, which is not as published")
+    names = np.empty(len(sizes), dtype=object)
+    names[np.argsort(sizes, kind="stable")] = [name for _, name in known]
+    return names[codes]

@@ -1,0 +1,73 @@
+"""Fixtures for every test. Each test gets its own data folder and no SIMLAB_DATA."""
+
+import os
+from pathlib import Path
+
+# The layer on which parallel Numba kernels abort when two threads call them.
+os.environ["NUMBA_THREADING_LAYER"] = "workqueue"
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import settings
+
+from simlab import load_dataset
+
+settings.register_profile("simlab", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("simlab")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("needs a CUDA device")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.delenv("SIMLAB_DATA", raising=False)
+    monkeypatch.setenv("SIMLAB_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def uci(monkeypatch):
+    """Points SIMLAB_DATA at the papers' datasets, which are not part of the project."""
+    folder = Path(__file__).parents[2] / "shared" / "datasets"
+    if not folder.is_dir():
+        pytest.skip("the papers' datasets are not in ../shared/datasets")
+    monkeypatch.setenv("SIMLAB_DATA", str(folder))
+    return folder
+
+
+@pytest.fixture
+def wine():
+    return load_dataset("wine")
+
+
+@pytest.fixture
+def scaled(wine):
+    """Wine as z-scores, with its labels."""
+    X = wine.features.to_numpy()
+    return (X - X.mean(axis=0)) / X.std(axis=0), wine.labels.to_numpy(dtype=object)
+
+
+@pytest.fixture
+def mixed():
+    """Numbers with gaps, a text feature with gaps, and two unlabelled rows."""
+    rng = np.random.default_rng(0)
+    kind = np.arange(60) % 3
+    X = pd.DataFrame(
+        {
+            "weight": 500 + 100 * kind + rng.normal(0, 30, 60),
+            "colour": np.array(["red", "green", "blue"])[(kind + (rng.random(60) < 0.3)) % 3],
+            "noise": rng.normal(0, 0.01, 60),
+        }
+    )
+    X.loc[[3, 10], "weight"] = np.nan
+    X.loc[[5], "colour"] = None
+    y = pd.Series(np.array(["apple", "pear", "plum"])[kind], name="fruit", dtype="str")
+    y[[58, 59]] = None
+    return X, y

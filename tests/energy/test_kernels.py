@@ -1,0 +1,133 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from simlab import load_dataset
+from simlab.energy import make_kernel
+from simlab.energy.cpu import CpuKernel
+from simlab.energy.gpu import TorchKernel
+from tests.energy import all_pairs
+
+DEVICES = ["cpu", "torch-cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
+
+
+def compute(kernel, X, y, L, temperature=1.0, psi="sigmoid"):
+    X, L = kernel.put_cases(X), kernel.put(L)
+    loss, gradient = kernel.loss_and_gradient(X, kernel.put(y), L, temperature, psi)
+    return kernel.energies(X, L), float(loss), kernel.get(gradient)
+
+
+def assert_same(fast, slow, tolerance=1e-8):
+    for got, expected in zip(fast, slow, strict=True):
+        assert_allclose(got, expected, atol=tolerance * max(np.abs(expected).max(), 1e-3), rtol=0)
+
+
+def problem(seed, sizes=(9, 2, 30), d=5, n=12, integers=False):
+    rng = np.random.default_rng(seed)
+
+    def draw(*shape):
+        return rng.integers(-1, 3, shape).astype(float) if integers else rng.normal(size=shape)
+
+    codes = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    return draw(n, d), rng.integers(0, len(sizes), n), draw(len(codes), d), codes, draw(d, d)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@given(
+    seed=st.integers(0, 10**6),
+    sizes=st.lists(st.integers(1, 12), min_size=2, max_size=5),
+    d=st.integers(1, 9),
+    integers=st.booleans(),
+    duplicates=st.booleans(),
+    psi=st.sampled_from(["sigmoid", "logistic"]),
+    temperature=st.sampled_from([0.5, 1.0, 20.0]),
+)
+def test_equals_all_pairs(device, seed, sizes, d, integers, duplicates, psi, temperature):
+    X, y, R, codes, L = problem(seed, sizes, d, integers=integers)
+    if duplicates:
+        R[::2] = R[0]
+        X[0] = R[0]
+    fast = compute(make_kernel(R, codes, device), X, y, L, temperature, psi)
+    assert_same(fast, all_pairs.loss_and_gradient(X, y, R, codes, L, temperature, psi))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_ties_on_balance_with_anchors_among_the_references(device):
+    data = load_dataset("balance")
+    R, codes = data.features.to_numpy(), np.unique(data.labels, return_inverse=True)[1]
+    X, y, L = R[::40], codes[::40], np.eye(4)
+    fast = compute(make_kernel(R, codes, device), X, y, L)
+    assert_same(fast, all_pairs.loss_and_gradient(X, y, R, codes, L))
+
+
+def test_more_references_than_the_smallest_index_field():
+    X, y, R, codes, L = problem(0, sizes=(20, 4200), n=3)
+    assert_same(
+        compute(CpuKernel(R, codes), X, y, L), all_pairs.loss_and_gradient(X, y, R, codes, L)
+    )
+
+
+def test_gradient_matches_finite_differences():
+    X, y, R, codes, L = problem(1)
+    kernel, direction = CpuKernel(R, codes), np.random.default_rng(0).normal(size=L.shape)
+    up, down = (compute(kernel, X, y, L + h * direction, 10.0)[1] for h in (1e-5, -1e-5))
+    slope = np.sum(compute(kernel, X, y, L, 10.0)[2] * direction)
+    assert (up - down) / 2e-5 == pytest.approx(slope, rel=1e-4)
+
+
+def test_float32_as_on_mps_survives_data_far_from_the_origin():
+    X, y, R, codes, L = problem(2)
+    X, R = X + 1e6, R + 1e6
+    fast = compute(TorchKernel(R, codes, "cpu", dtype=torch.float32), X, y, L, 10.0)
+    assert_same(fast, all_pairs.loss_and_gradient(X, y, R, codes, L, 10.0), 1e-4)
+
+
+def test_a_distant_class_does_not_blur_two_near_ones():
+    X, y, R, codes, L = problem(3, sizes=(5, 5, 20))
+    R[codes == 2] += 1e8
+    slow = all_pairs.loss_and_gradient(X, y, R, codes, L)[0]
+    assert_allclose(compute(CpuKernel(R, codes), X, y, L)[0][:, :2], slow[:, :2], rtol=1e-5)
+
+
+@pytest.mark.parametrize("cells", [1, 100, 300])
+def test_block_size_changes_nothing(cells):
+    X, y, R, codes, L = problem(4, integers=True)
+    whole = compute(CpuKernel(R, codes), X, y, L, 5.0)
+    assert_same(compute(CpuKernel(R, codes, cells), X, y, L, 5.0), whole)
+    assert_same(compute(TorchKernel(R, codes, "cpu", cells), X, y, L, 5.0), whole)
+
+
+def test_cpu_memory_is_bounded_by_the_block():
+    X, y, R, codes, L = problem(5, sizes=(1000, 1000), n=4000)
+    kernel = CpuKernel(R, codes)
+    compute(kernel, X[:2], y[:2], L)
+    tracemalloc.start()
+    compute(kernel, X, y, L)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * len(X) * len(R) / 5
+
+
+def test_no_torch_tensor_outgrows_the_block():
+    X, y, R, codes, L = problem(6, sizes=[5] * 40, n=300)
+    sizes = []
+
+    class Watch(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            result = function(*args, **(kwargs or {}))
+            sizes.append(result.numel() if isinstance(result, torch.Tensor) else 0)
+            return result
+
+    with Watch():
+        compute(TorchKernel(R, codes, "cpu", block_cells=4000), X, y, L)
+    assert 2000 < max(sizes) <= 4000 * 1.01
+
+
+def test_a_class_without_references_is_refused():
+    with pytest.raises(ValueError, match="each with a reference"):
+        CpuKernel(np.zeros((2, 1)), np.array([0, 2]))
