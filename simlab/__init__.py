@@ -1,3 +1,41 @@
-"""A workbench for learning what makes two cases similar."""
+"""A workbench for learning what makes two cases similar.
+
+The names are imported on first use, so ``import simlab`` loads neither torch nor Streamlit.
+"""
+
+from importlib import import_module
+from typing import Any
 
 __version__ = "0.1.0"
+
+_HOMES = {
+    "Table": "datasets.table",
+    "load_dataset": "datasets.catalogue",
+    "read_table": "datasets.reading",
+    "PinnedKFold": "datasets.splits",
+    "gaussian_reference": "references",
+    "kmeans_reference": "references",
+    "medoid_reference": "references",
+    "random_reference": "references",
+    "available_devices": "energy",
+    "CCoAT": "learners.ccoat",
+    "CCoSiL": "learners.ccosil",
+    "XCoSiL": "learners.xcosil",
+    "SimlabWarning": "learners.checks",
+    "Model": "model",
+    "fit_convergence": "analysis.convergence",
+    "cosine_consistency": "analysis.matrices",
+    "cross_validate": "experiments.cross_validation",
+    "Study": "study.study",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'simlab' has no attribute {name!r}")
+    return getattr(import_module(f"simlab.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

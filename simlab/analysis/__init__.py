@@ -1,0 +1,1 @@
+"""Reading a result: convergence, consistency, projections, weights and intervals."""

@@ -1,0 +1,86 @@
+"""k-fold cross-validation, with every automatic choice made again inside each fold."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from simlab.datasets.labels import split_labels
+from simlab.datasets.preprocessing import as_frame
+from simlab.datasets.splits import PinnedKFold, Split, row_mask, split_rows
+from simlab.experiments.evaluation import Evaluation, score_fold
+from simlab.model import Model, resolve_learner
+
+
+def plan_folds(
+    learner: Any, y: pd.Series, n_splits: int, picked: np.ndarray, seed: Any
+) -> list[Split]:
+    """The folds. A learner that stops early gets validation rows out of each fold's training rows."""
+    share = learner.validation_fraction if getattr(learner, "early_stopping", False) else 0
+    splits = []
+    for rest, test in PinnedKFold(picked, n_splits, random_state=seed).split(y, y):
+        inner = split_rows(y.iloc[rest], share, 0, pinned=picked[rest], random_state=seed)
+        splits.append(Split(rest[inner.train], rest[inner.validation], test))
+    return splits
+
+
+def fit_arguments(
+    X: pd.DataFrame, y: pd.Series, split: Split, picked: np.ndarray
+) -> dict[str, Any]:
+    """The arguments of `Model.fit` for a split, with its held-out rows for the curves."""
+    arguments = {"X": X.iloc[split.train], "y": y.iloc[split.train]}
+    if picked.any():
+        arguments["reference_mask"] = picked[split.train]
+    for name, rows in (("val", split.validation), ("test", split.test)):
+        if len(rows):
+            arguments |= {f"X_{name}": X.iloc[rows], f"y_{name}": y.iloc[rows]}
+    return arguments
+
+
+def cross_validate(
+    model: Any,
+    X: Any,
+    y: Any,
+    n_splits: int = 10,
+    *,
+    reference_mask: Any = None,
+    random_state: Any = 0,
+) -> Evaluation:
+    """Cross-validate a model beside the Euclidean baselines.
+
+    Parameters
+    ----------
+    model : Model or learner
+        A bare learner is wrapped in a `Model`, which z-scores inside each fold.
+    X, y : the rows in the user's units, and their labels
+    n_splits : int, default=10
+    reference_mask : boolean mask or row positions, optional
+        Picked rows. They are training rows in every fold, and the result is marked as optimistic.
+    random_state : int or None, default=0
+        Seeds the folds, and the learner if it has no seed of its own.
+
+    Examples
+    --------
+    >>> from simlab import XCoSiL, load_dataset
+    >>> wine = load_dataset("wine")
+    >>> result = cross_validate(XCoSiL(), wine.features, wine.labels, n_splits=5)
+    >>> result.accuracy > 0.9, len(result.models)
+    (True, 5)
+    """
+    model = clone(model if isinstance(model, Model) else Model(model))
+    learner = model.learner = resolve_learner(model.learner)
+    if getattr(learner, "random_state", 0) is None:
+        learner.set_params(random_state=random_state)
+    X = as_frame(X)
+    labelled, labels = split_labels(y, len(X))
+    y = pd.Series(labels, np.flatnonzero(labelled), dtype=object).reindex(range(len(X)))
+    picked = row_mask(reference_mask, len(X), "reference_mask")
+    folds = []
+    for split in plan_folds(learner, y, n_splits, picked, random_state):
+        arguments = fit_arguments(X, y, split, picked)
+        if not hasattr(learner, "iter_fit"):
+            arguments = {"X": arguments["X"], "y": arguments["y"]}
+        folds.append(score_fold(clone(model).fit(**arguments), X, y, split))
+    given_points = not isinstance(getattr(learner, "reference", ""), str)
+    return Evaluation(folds, optimistic=bool(picked.any()) or given_points)

@@ -1,0 +1,1 @@
+"""scikit-learn estimators on numeric rows that are already scaled."""

@@ -1,0 +1,171 @@
+"""XCoSiL, similarity learning against a small reference set (Eq. 7 of its paper)."""
+
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils import check_array
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from simlab.datasets.labels import class_codes, name_all, split_labels
+from simlab.learners.checks import check_magnitude
+from simlab.learners.cosil import CoSiL, References
+from simlab.learners.training import Cases
+from simlab.references import METHODS, Recipe, automatic_method
+
+
+class XCoSiL(CoSiL):
+    """Learn a Mahalanobis metric under which each row fits its own class's reference cases best.
+
+    Adam minimises the mean of ψ((E(own class) − E(best rival)) / temperature) from L = I. An epoch
+    costs O(n m log m) for m references. Predictions are CCoAT's, over the same references.
+
+    Parameters
+    ----------
+    reference : {"auto", "gaussian", "kmeans", "medoids", "random"} or (X_ref, y_ref)
+        A method to generate the reference set with, or its points in the units of X. Rows given to
+        `fit` as ``reference_mask`` are added to it. ``"auto"`` means those rows alone if there is a
+        mask, otherwise the Gaussian set up to 5,000 points and k-means prototypes beyond.
+    alpha : float, default=0.1
+        The level of the Gaussian set.
+    per_class : int, default=3
+        The size, for each class, of the other generated sets.
+    epochs : int, default=50
+    learning_rate : float, default=0.01
+    learning_rate_decay : float, default=1.0
+        The rate is multiplied by this after each epoch. Below 1 it forces the steps to shrink,
+        which makes a convergence fit meaningless.
+    batch_size : int, default=32
+    warmup_epochs : int, default=5
+        Epochs with ψ(x) = ln(1 + eˣ), before the paper's sigmoid takes over. The sigmoid has no
+        slope for rows that are badly wrong, so from a cold start it can lose a whole class.
+    temperature : float or "auto", default="auto"
+        Divides the energy gaps. ``"auto"`` is their mean size at the start.
+    early_stopping : bool, default=False
+        Stop once the validation loss has not improved for ``patience`` epochs after the warm-up,
+        and keep the best epoch's matrix.
+    patience : int, default=10
+    validation_fraction : float, default=0.15
+        The share of rows held out for early stopping when `fit` is given no validation rows.
+    warm_start : bool, default=False
+        Make `fit` carry on from the last epoch done, up to ``epochs`` in all.
+    device : {"auto", "cpu", "cuda", "mps", "torch-cpu"}, default="auto"
+        ``"torch-cpu"`` runs the GPU kernel on the CPU.
+    random_state : int, RandomState or None, default=None
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (d, d)
+        Lᵀ.
+    history_ : History
+        Loss, accuracy and L at each epoch.
+    best_epoch_ : int
+        The epoch that ``components_`` comes from: the last, unless stopping early.
+    references_, reference_labels_ : ndarray
+    reference_rows_ : ndarray of shape (m,)
+        Each reference's position in X, or −1 for a point that is not a row.
+    classes_ : ndarray of shape (K,)
+    temperature_ : float
+    device_ : str
+        The device that ran the fit.
+    notices_ : list of str
+        What `fit` warned of.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> learner = XCoSiL(random_state=0).fit(X, y)
+    >>> learner.references_.shape, learner.score(X, y) > 0.95
+    ((24, 4), True)
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **CoSiL._parameter_constraints,
+        "reference": [StrOptions({"auto", *METHODS}), tuple, list],
+        "alpha": [Interval(Real, 0, 1, closed="neither")],
+        "per_class": [Interval(Integral, 1, None, closed="left")],
+    }
+
+    def __init__(
+        self,
+        reference: Any = "auto",
+        *,
+        alpha: float = 0.1,
+        per_class: int = 3,
+        epochs: int = 50,
+        learning_rate: float = 0.01,
+        learning_rate_decay: float = 1.0,
+        batch_size: int = 32,
+        warmup_epochs: int = 5,
+        temperature: float | str = "auto",
+        early_stopping: bool = False,
+        patience: int = 10,
+        validation_fraction: float = 0.15,
+        warm_start: bool = False,
+        device: str = "auto",
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(
+            epochs=epochs,
+            learning_rate=learning_rate,
+            learning_rate_decay=learning_rate_decay,
+            batch_size=batch_size,
+            warmup_epochs=warmup_epochs,
+            temperature=temperature,
+            early_stopping=early_stopping,
+            patience=patience,
+            validation_fraction=validation_fraction,
+            warm_start=warm_start,
+            device=device,
+            random_state=random_state,
+        )
+        self.reference = reference
+        self.alpha = alpha
+        self.per_class = per_class
+
+    def _reference_set(self, train: Cases, picked: np.ndarray | None, seed: int) -> References:
+        X, codes = train
+        rows = np.flatnonzero([] if picked is None else picked)
+        points, point_codes, notice = X[:0], codes[:0], None
+        if not isinstance(self.reference, str):
+            points, point_codes = self._given_points()
+        elif self.reference != "auto" or picked is None:
+            method = self.reference
+            if method == "auto":
+                method, notice = automatic_method(len(self.classes_), X.shape[1])
+            recipe = Recipe(method, self.alpha, self.per_class)
+            if recipe.picks_rows:
+                rows = np.union1d(rows, recipe.rows(X, codes, seed))
+            else:
+                points, point_codes = recipe.points(X, codes, seed)
+        return References(
+            np.vstack([X[rows], points]),
+            np.concatenate([codes[rows], point_codes]),
+            np.concatenate([rows, np.full(len(points), -1)]),
+            (notice,) if notice else (),
+        )
+
+    def _given_points(self) -> Cases:
+        if len(self.reference) != 2:
+            raise ValueError("Given reference points must be a pair, (X_ref, y_ref).")
+        X, y = self.reference
+        names = self._feature_names()
+        if hasattr(X, "columns") and set(X.columns) == set(names):
+            X = X[names]
+        X = check_array(X, dtype=np.float64, input_name="X_ref")
+        check_magnitude(X)
+        if X.shape[1] != len(names):
+            raise ValueError(
+                f"The reference points have {X.shape[1]} features, but X has {len(names)}."
+            )
+        labelled, labels = split_labels(y, len(X))
+        if not labelled.all():
+            raise ValueError("Every reference point needs a label.")
+        codes = class_codes(labels, self.classes_)
+        if (codes < 0).any():
+            strangers = name_all(np.unique(labels[codes < 0]))
+            raise ValueError(
+                f"The reference points include {strangers}, which no training row has."
+            )
+        return X, codes
