@@ -43,7 +43,7 @@ def data_rows(body: Grid, names: list[str], report: Report) -> Grid:
     if names and _starts_with_units(profile):
         left_out(body.rows(slice(1)), "which holds units or more headings", report.warn)
         body = body.rows(slice(1, None))
-    end = _end_of_data(body, profile)
+    end = _end_of_data(body, profile, len(names))
     footer, body = body.rows(slice(end, None)), body.rows(slice(end))
     _, numbers, words = profile.tally(footer)
     # One word where a number belongs may be a slip rather than a note.
@@ -72,7 +72,7 @@ def _starts_with_units(profile: Profile) -> bool:
     return words * 2 > max(profile.numeric.sum(), 2) or any(map(is_unit, cells))
 
 
-def _end_of_data(body: Grid, profile: Profile) -> int:
+def _end_of_data(body: Grid, profile: Profile, named: int) -> int:
     """How many rows are left without the notes and totals at the bottom."""
     offset = max(0, len(body) - _FOOTER_ROWS)
     tail = body.rows(slice(offset, None))
@@ -97,6 +97,8 @@ def _end_of_data(body: Grid, profile: Profile) -> int:
             telling = [first]
         elif kind[first] == TEXT and (prose[row] or set_apart[row] or cells[first].endswith(":")):
             telling = np.flatnonzero(kind == TEXT).tolist()
+        elif first >= max(named, profile.core[-1] + 1):  # Wholly beside the table.
+            telling = []
         else:
             return offset + row + 1
         # A word that its column has already used is a value, however odd its row.

@@ -32,6 +32,10 @@ def check_features(features: list[Values], labels: pd.Series, report: Report) ->
                 "number. If it stands for a missing value, empty those cells."
             )
 
+    measured = [values.numbers for values in features if values.numbers is not None]
+    if len(labels) > 5 and measured and all(map(_ends_with_total, measured)):
+        report.warn("The last row is the sum of the rows above it. If it is a total, delete it.")
+
     classes = pd.factorize(labels)[0]
     rows = np.flatnonzero(classes >= 0)
     if len(rows) > _SAMPLE_ROWS:
@@ -41,6 +45,11 @@ def check_features(features: list[Values], labels: pd.Series, report: Report) ->
             f"The class is given away by {listing(leaks)}: one such column is enough to tell "
             "every row's class. If it would not be known for a new case, ignore it."
         )
+
+
+def _ends_with_total(numbers: np.ndarray) -> bool:
+    with np.errstate(all="ignore"):
+        return bool(numbers[-1] and np.isclose(np.nansum(numbers[:-1]), numbers[-1], rtol=1e-3))
 
 
 def _check_categories(values: Values, report: Report) -> None:

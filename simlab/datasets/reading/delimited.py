@@ -43,7 +43,7 @@ def read_grid(lines: pa.Array, separator: str | None, report: Report) -> Grid:
         if usual(aligned.widths) == usual(grid.widths) and _regularity(aligned) > _regularity(grid):
             grid, chosen = aligned, " "
             report.decide(separator=chosen)
-    if chosen != ",":
+    if chosen != "," and usual(grid.widths) > 1:
         report.note(f"Columns are separated by {SEPARATORS.get(chosen, quote(chosen))}.")
     _check_quotes(grid, lines, chosen)
     return grid

@@ -86,7 +86,7 @@ def find_header(grid: Grid, expected: tuple[str, ...], report: Report) -> int | 
     whole = (numbers > words) & (filled >= 0.8 * size)
     first = int(whole.argmax()) if whole.any() else len(whole)
     above = np.flatnonzero((words[:first] > 0) & (filled[:first] >= min(2, size)))
-    candidates = [row for row in above.tolist() if _could_name_columns(profile, row)]
+    candidates = [row for row in above.tolist() if _could_name_columns(profile, row, first)]
     best = max(candidates, key=lambda row: (_name_count(profile, row), row), default=None)
     doubtful = best is None or _name_count(profile, best) < size - 2.5
     if doubtful and whole.any() and _numbers_as_names(profile, first, bool(words[first])):
@@ -109,13 +109,15 @@ def _row_with_names(sample: Grid, expected: tuple[str, ...]) -> int | None:
     return best if hits[best] * 2 > max(2, min(len(wanted), sample.filled[best])) else None
 
 
-def _could_name_columns(profile: Profile, row: int) -> bool:
+def _could_name_columns(profile: Profile, row: int, first_data: int) -> bool:
     """False for a title, a sentence that happens to hold separators, or ``Author, Smith``."""
     sample = profile.sample
     cells = [cell for cell in profile.core_cells(row) if cell]
     if sample.is_sheet or sample.widths[row] == profile.width:
         return len(cells) * 2 > len(profile.core)
-    if sample.filled[row] * 2 <= len(profile.core):
+    # A line of another length that an empty line parts from the data is prose.
+    set_apart = (np.diff(sample.lines[row : first_data + 1]) > 1).any()
+    if len(cells) * 2 <= len(profile.core) or (set_apart and sample.extents[row] != profile.width):
         return False
     if sample.widths[row] > profile.width:
         return not sample.row(row)[-1].endswith(".")
@@ -142,14 +144,14 @@ def _numbers_as_names(profile: Profile, row: int, has_words: bool) -> bool:
     if len(values) < 2 or len(profile.sample) - row < 3 or not np.isfinite(values).all():
         return False
     steps = np.diff(values)
-    if not ((steps > 0).all() or (steps < 0).all()):
-        return False
+    ordered = bool((steps > 0).all() or (steps < 0).all())
     recurs = profile.recurs(row)
-    if has_words:
+    over_text = (kind == TEXT) & ~profile.numeric
+    if recurs[over_text].any():
+        return False
+    # Any two signs will do: numbers in order, a word above numbers, a new word above classes.
+    if ordered + has_words + _repeats(profile, row, over_text) >= 2:
         return True
-    if (kind == TEXT).any():
-        # Its word must stand alone above a column of classes.
-        return not recurs[kind == TEXT].any() and _repeats(profile, row, kind == TEXT)
     return len(values) > 2 and values[0] == 0 and (steps == 1).all() and recurs.mean() < 0.5
 
 

@@ -67,7 +67,8 @@ def _align_names(names: list[str], header: Grid, body: Grid, report: Report) -> 
     if names[0] in ("#", "%") and width == usual(body.widths) + 1:
         return names[1:]
     names = [re.sub(r"^# +(?=\w+$)", "", names[0]), *names[1:]] if extent == width else names
-    if width >= extent:
+    # Between blanks, a surplus name is part of a name with a blank in it.
+    if width == extent or (width > extent and not _by_blanks(report)):
         return names
     first = body.column(0).cells
     unique = pc.count_distinct(first).as_py() == len(first)
@@ -79,10 +80,14 @@ def _align_names(names: list[str], header: Grid, body: Grid, report: Report) -> 
         return ["", *names]
     raise TableError(
         f"The header on line {header.lines[0]} has {count(width, 'name')}, but the rows below "
-        f"have {count(extent, 'value')}. Choose the header line or the separator; if commas are "
-        "also the decimal mark, save the file again with semicolons.",
+        f"have {count(extent, 'value')}. Choose the header line or the separator. If names or "
+        "numbers contain the separator, save the file again with semicolons between columns.",
         "header",
     )
+
+
+def _by_blanks(report: Report) -> bool:
+    return report.reading is not None and report.reading.separator == " "
 
 
 def _check_widths(body: Grid, names: list[str], report: Report) -> None:
@@ -93,8 +98,7 @@ def _check_widths(body: Grid, names: list[str], report: Report) -> None:
     edge = max(len(names), usual(body.extents))
     over = (body.widths > width) & flags(pc.not_equal(body.column(edge).cells, ""))
     short = body.widths < min(edge, common)
-    aligned = report.reading is not None and report.reading.separator == " "
-    wrong = over | (short & aligned)
+    wrong = over | (short & _by_blanks(report))
     if wrong.any():
         row = int(wrong.argmax())
         raise TableError(
@@ -128,6 +132,8 @@ def _columns(body: Grid, names: list[str]) -> Columns:
 def _holds_notes(column: Column, beyond_gap: bool) -> bool:
     """Whether a column holds sentences, or a few scattered cells, rather than data."""
     cells = column.cells.filter(pc.not_equal(column.cells, ""))
+    if beyond_gap and len(cells) * 10 < len(column.cells):
+        return True
     if not len(cells) or pc.count_distinct(cells).as_py() * 2 <= len(cells):
         return False
     if len(cells) * 2 > len(column.cells):

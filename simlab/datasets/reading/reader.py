@@ -195,16 +195,16 @@ def _interpret(
 
 
 def _check_roles(having: dict[Role, list[Values]], chosen: dict[str, Role]) -> None:
+    if sum(map(len, having.values())) < 2:
+        raise TableError(
+            "Only one column holds data, and a table needs a class and at least one feature. "
+            "If there are more, choose the separator.",
+            "separator",
+        )
     if not having["class"]:
         empty = [name for name, role in chosen.items() if role == "class"]
         cause = f"The class column {quote(empty[0])} is empty" if empty else "No class was found"
         raise TableError(f"{cause}. Choose the column that holds the class.", "label")
-    if sum(map(len, having.values())) == 1:
-        raise TableError(
-            "Only one column was found, and a table needs a class and at least one feature. "
-            "If there are more, choose the separator.",
-            "separator",
-        )
     if not having["feature"]:
         raise TableError("No column is left to learn from. Make at least one a feature.", "roles")
     if len(having["feature"]) > limits.MAX_FEATURES:

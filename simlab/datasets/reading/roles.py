@@ -174,9 +174,9 @@ def _is_id(values: Values, first: bool) -> bool:
     if values.numbers is None:
         complete = values.size * 2 > len(values.text)
         return complete and bool(hinted or values.size >= 10 or (first and unnamed))
-    running = (np.diff(values.known) == 1).all() and values.size >= (5 if first else 20)
+    running = (np.diff(values.known) == 1).all() and (first or values.known[0] in (0, 1))
     padded = matches(values.column.text[:1000], r"0\d\d+").any()
-    return bool(hinted or padded or (running and (values.known[0] in (0, 1) or values.size >= 20)))
+    return bool(hinted or padded or (running and values.size >= 20))
 
 
 def _is_serial_number(values: Values, columns: list[Values]) -> bool:
@@ -213,6 +213,8 @@ def _guess_class(free: list[Values], roles: dict[str, Role], report: Report) -> 
 
 
 def _named_as_class(columns: list[Values]) -> Values | None:
+    if any(values.words == "x" for values in columns):  # Then y is a coordinate.
+        columns = [values for values in columns if values.words != "y"]
     for rank, words in enumerate(_CLASS_WORDS):
         for values in reversed(columns):
             discrete = values.numbers is None or (values.is_whole and values.distinct <= 20)

@@ -25,14 +25,15 @@ def _spell(value: Any) -> str:
 
 
 def _dump(sheet: Any) -> dict[str, Any]:
-    top, left = sheet.start or (0, 0)
-    rows = sheet.to_python()
+    left = sheet.start[1] if sheet.start else 0
+    # Rows come from the top of the sheet, and cells from the first column in use.
+    rows = enumerate(sheet.iter_rows() if sheet.start else (), 1)
+    kept = {line: row for line, row in rows if row.count("") < len(row)}
     # A value merged down a column, as a class often is, belongs to each of its rows.
     for (first, column), (last, end) in sheet.merged_cell_ranges or ():
-        if column == end and top <= first < top + len(rows) and 0 <= column - left < sheet.width:
-            for row in rows[first - top + 1 : last - top + 1]:
-                row[column - left] = rows[first - top][column - left]
-    kept = {top + i + 1: row for i, row in enumerate(rows) if row.count("") < len(row)}
+        if column == end and first + 1 in kept and 0 <= column - left < sheet.width:
+            for line in filter(kept.__contains__, range(first + 2, last + 2)):
+                kept[line][column - left] = kept[first + 1][column - left]
     values = [value for row in kept.values() for value in row]
     return {
         "lines": list(kept),

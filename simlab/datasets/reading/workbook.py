@@ -1,6 +1,7 @@
 """Spreadsheets: choose the sheets that hold the table, and join them."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -67,20 +68,33 @@ def _load(data: bytes, expanded: int) -> tuple[dict[str, Grid], set[str]]:
     memory = (1 << 30) + 30 * expanded
     command = [sys.executable, "-P", sheet_dump.__file__, str(memory), str(MAX_SHEET_CELLS)]
     try:
-        done = subprocess.run(command, input=data, capture_output=True, check=False)
+        done = subprocess.run(
+            command,
+            input=data,
+            capture_output=True,
+            # Printing a backtrace with no memory left deadlocks.
+            env={**os.environ, "RUST_BACKTRACE": "0"},
+            timeout=60 + expanded / 1e6,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise TableError("The workbook takes too long to read. Save the table as CSV.") from error
     except OSError as error:
         raise TableError(f"The workbook reader could not be started: {error}.") from error
     if done.returncode == sheet_dump.PASSWORD:
         raise TableError("The workbook is protected by a password. Save a copy without one.")
     if done.returncode == sheet_dump.TOO_LARGE or re.search(
-        rb"memory allocation|capacity overflow|MemoryError|(?i:limit|too many)", done.stderr
+        rb"memory allocation|capacity overflow|MemoryError|limit exceeded", done.stderr
     ):
         raise TableError(
             "The workbook's sheets span more cells than can be read. Delete any stray cell far "
             "from the table, or save the table as CSV."
         )
     if done.returncode:
-        raise TableError("The workbook is damaged or is not a spreadsheet. Save it again.")
+        # Calamine gives one error for all of these, having tried each format in turn.
+        raise TableError(
+            "The workbook is damaged, is not a spreadsheet, or has more cells than can be read. "
+            "Save the table again, as xlsx or CSV."
+        )
     grids, hidden, size = {}, set(), 0
     for line in done.stdout.splitlines():
         sheet = json.loads(line)

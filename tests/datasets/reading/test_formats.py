@@ -106,7 +106,7 @@ def test_sources(tmp_path):
 
 
 def test_table_on_a_later_sheet_below_a_title():
-    offset = [[None, *row] for row in [["Trees"], [], HEADER, *ROWS, [], ["Source: survey"]]]
+    offset = [[None, *row] for row in [[], ["Trees"], HEADER, *ROWS, [], ["Source: survey"]]]
     table = read_table(xlsx(about=[["Read me first"]], data=offset))
 
     assert table.fingerprint == read_table(CSV).fingerprint
@@ -297,9 +297,10 @@ def test_far_libsvm_index(index):
         read_table(f"1 1:1\n2 {index}:1\n".encode())
 
 
-def test_far_cell():
+@pytest.mark.parametrize("cell", ["XFD1048576", "CZ900000"])
+def test_far_cell(cell):
     workbook = book(data=[HEADER, *ROWS])
-    workbook["data"]["XFD1048576"] = 1
+    workbook["data"][cell] = 1
     with pytest.raises(TableError, match="stray cell"):
         read_table(saved(workbook.save))
 

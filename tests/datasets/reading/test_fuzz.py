@@ -17,7 +17,7 @@ SEEDS = {
     "csv": b'Trees\nid;x;site;kind\n1;1,5;"a;b";oak\n2;2,5;c;elm\n3;NA;c;oak\n\nTotal;4;;\n',
     "aligned": b"x     w    kind\n1.5   2    red oak\n2.5        elm\n3.5   4    elm\n",
     "arff": b"@relation r\n@attribute x real\n@attribute 'k' {a,'b c'}\n@data\n1,a\n?,'b c'\n",
-    "sparse": b"@relation r\n@attribute x real\n@attribute k {a,b}\n@outputs k\n@data\n{0 1}\n{1 b}",
+    "sparse": b"@relation r\n@attribute x real\n@attribute k {a,b}\n@output k\n@data\n{0 1}\n{1 b}",
     "orange": b"x\tk\twho\nc\td\ts\n\tclass\tmeta\n1.5\ta\tAnn\n?\tb\tBob\n",
     "libsvm": b"+1 1:0.5 3:2\n-1 2:1\n-1 1:3 # seen\n",
     "parquet": pd.DataFrame({"x": [1.5, 2.5], "k": ["a", "b"]}).to_parquet(),
@@ -53,15 +53,8 @@ def check(data, **options):
         table = read_table(data, **options)
     except TableError:
         return
-    found = table.reading
-    again = read_table(
-        data,
-        header=found.header,
-        separator=found.separator,
-        decimal=found.decimal,
-        encoding=found.encoding,
-        roles=found.roles,
-    )
+    decisions = ("header", "separator", "decimal", "encoding", "roles")
+    again = read_table(data, **{name: getattr(table.reading, name) for name in decisions})
     assert again.fingerprint == table.fingerprint
     assert len(table.features) == len(table.labels) == len(table.ids) > 0
     assert set(table.features.dtypes.astype(str)) <= {"float64", "str"}

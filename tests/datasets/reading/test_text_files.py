@@ -73,6 +73,7 @@ SAME = {
     "comma after the header": f"{HEADER},\n{BODY}",
     "comma after each row": f"{HEADER}\n" + BODY.replace("\n", ",\n"),
     "note beside": PLAIN.replace("oak\n", "oak,,checked twice\n", 1),
+    "stray cell below and beside": PLAIN + "\n,,,,7\n",
     "code fence": f"```csv\n{PLAIN}```\n",
 }
 
@@ -109,6 +110,29 @@ def test_header_of_numbers():
     assert list(table.features) == ["400", "410"]
     assert "header" in table.warnings[0]
     assert len(read("400,410,kind\n" + BODY, header=0)) == 13
+
+
+def test_stray_word_in_the_first_row_is_no_header():
+    assert (
+        len(read("3.5,2.5,tall,oak\n" + BODY.replace(",oak", ",1,oak").replace(",elm", ",2,elm")))
+        == 13
+    )
+
+
+def test_prose_above_aligned_rows_is_no_header():
+    assert read("North wood\nMay visit\n\n" + aligned(BODY)).fingerprint == read(BODY).fingerprint
+
+
+def test_small_table_beside_the_data_is_ignored():
+    rows = [f"{HEADER},,site,n", f"{ROWS[0]},,north,6", *(f"{row},,," for row in ROWS[1:])]
+
+    assert read("\n".join(rows)).fingerprint == read(PLAIN).fingerprint
+
+
+def test_row_of_bare_totals_is_flagged():
+    length, width = read(PLAIN).features.sum()
+
+    assert "sum of the rows" in read(f"{PLAIN}{length},{width},").warnings[0]
 
 
 def test_header_true_insists_on_one():
@@ -185,6 +209,7 @@ def test_short_line_is_kept_with_a_warning():
         (inserted("1.5,oak").replace(",", " "), "Line 7 has 2 values", "separator"),
         (inserted('1.5,2.5,"oak'), "Line 7 opens a quotation mark", None),
         (PLAIN.replace(".", ","), "3 names, but the rows below have 5", "header"),
+        ("leaf " + PLAIN.replace(",", " "), "4 names, but the rows below have 3", "header"),
         (HEADER, "no row of data", "header"),
         ("kind\noak\nelm\noak\n", "Only one column", "separator"),
         ("", "empty", None),
