@@ -53,6 +53,9 @@ def to_zip(members: Mapping[str, bytes]) -> bytes:
 def from_zip(source: Source, already_expanded: int = 0) -> dict[str, bytes]:
     """The members of a zip, checked against their checksums and the limit on their total size."""
     with zipfile.ZipFile(io.BytesIO(source) if isinstance(source, bytes) else source) as archive:
+        # A file cut short can end with a zip that was one of its members.
+        if any(member.header_offset for member in archive.infolist()[:1]):
+            raise zipfile.BadZipFile
         _check_size(already_expanded + sum(member.file_size for member in archive.infolist()))
         return {name: archive.read(name) for name in archive.namelist()}
 

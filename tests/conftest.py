@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
-from simlab import load_dataset
+from simlab import Table, load_dataset, read_table
 
 settings.register_profile("simlab", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("simlab")
@@ -71,3 +71,35 @@ def mixed():
     y = pd.Series(np.array(["apple", "pear", "plum"])[kind], name="fruit", dtype="str")
     y[[58, 59]] = None
     return X, y
+
+
+@pytest.fixture
+def orchard_file():
+    """Semicolons, decimal commas, an id column, a text feature, gaps and unlabelled rows."""
+    return Path(__file__).parents[1] / "data" / "examples" / "orchard.csv"
+
+
+@pytest.fixture
+def orchard(orchard_file):
+    return read_table(orchard_file, label="fruit")
+
+
+@pytest.fixture
+def marked_up():
+    """A table whose names are HTML, Markdown, templates, formulas and code."""
+    classes = [
+        '<img src=x onerror="window.ran=1">',
+        "=1+1 **b** :smile:",
+        "%{x} $y$ www.a.test '''",
+    ]
+    rng, kind = np.random.default_rng(0), np.arange(60) % 3
+    features = pd.DataFrame(
+        {
+            "</script><b>a</b>": kind + rng.normal(0, 0.3, 60),
+            "@SUM(1) [b](c)": rng.normal(size=60),
+            '-c"\\': pd.Series(np.array(["+x", "'=y"])[np.arange(60) % 2], dtype="str"),
+        }
+    )
+    labels = pd.Series(np.array(classes)[kind], name="=class", dtype="str")
+    ids = pd.DataFrame({"id": [f"=A{i};=B{i}" for i in range(60)]}, dtype="str")
+    return Table(features, labels, ids, name="<i>odd</i> *table*.csv")

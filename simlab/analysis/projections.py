@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import orthogonal_procrustes
 from scipy.spatial.distance import cdist
 
 from simlab.datasets.preprocessing import Preprocessor
@@ -19,14 +20,26 @@ class Projection:
     axes: tuple[str, str]
 
 
-def pca(X: np.ndarray, L: np.ndarray | None = None) -> Projection:
-    """The two directions of greatest variance: of the rows, or of the rows under the metric L."""
+def pca(X: np.ndarray) -> Projection:
+    """The two directions of greatest variance."""
     centre = X.mean(axis=0)
-    directions, shares = _principal(X - centre if L is None else (X - centre) @ L)
-    W = directions if L is None else L @ directions
-    name = "PC" if L is None else "Learned axis"
-    first, second = (f"{name} {i + 1} ({shares[i]:.0%} of variance)" for i in range(2))
+    W, shares = _principal(X - centre)
+    first, second = (f"PC {i + 1} ({shares[i]:.0%} of variance)" for i in range(2))
     return Projection(lambda points: (points - centre) @ W, (first, second))
+
+
+def learned(X: np.ndarray, L: np.ndarray) -> Projection:
+    """The plane of greatest variance under the metric L.
+
+    It is turned to lie as the rows' own PCA does, so that only what was learned differs.
+    """
+    centre = X.mean(axis=0)
+    rows = X - centre
+    directions, shares = _principal(rows @ L)
+    W = L @ directions
+    W = W @ orthogonal_procrustes(rows @ W, pca(X).place(X))[0]
+    axes = f"Learned plane ({shares.sum():.0%} of variance)", ""
+    return Projection(lambda points: (points - centre) @ W, axes)
 
 
 def lda(X: np.ndarray, codes: np.ndarray) -> Projection:

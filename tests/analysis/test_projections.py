@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
@@ -11,9 +12,9 @@ from simlab.datasets.preprocessing import Preprocessor
 def test_pca_equals_scikit_learn_with_or_without_a_metric(scaled):
     X, L = scaled[0], np.random.default_rng(0).normal(size=(13, 13))
     assert_allclose(abs(projections.pca(X).place(X)), abs(PCA(2).fit_transform(X)), atol=1e-9)
-    assert_allclose(
-        abs(projections.pca(X, L).place(X)), abs(PCA(2).fit_transform(X @ L)), atol=1e-9
-    )
+    assert_allclose(pdist(projections.learned(X, L).place(X)), pdist(PCA(2).fit_transform(X @ L)))
+    turned = np.linalg.qr(L)[0]
+    assert_allclose(projections.learned(X, turned).place(X), projections.pca(X).place(X), atol=1e-9)
 
 
 def test_lda_agrees_with_scikit_learn(scaled):
@@ -34,7 +35,11 @@ def test_two_classes_get_an_uncorrelated_second_axis(scaled):
 
 @pytest.mark.parametrize("X", [np.arange(8.0)[:, None], np.ones((8, 3)), np.eye(8, 20)])
 def test_degenerate_rows_still_project(X):
-    for projection in (projections.pca(X), projections.lda(X, np.arange(8) % 3 - 1)):
+    for projection in (
+        projections.pca(X),
+        projections.learned(X, np.eye(X.shape[1])),
+        projections.lda(X, np.arange(8) % 3 - 1),
+    ):
         assert projection.place(X).shape == (8, 2)
         assert np.isfinite(projection.place(X)).all()
 

@@ -1,0 +1,125 @@
+// The projection on which cases are picked. It follows chart.js in one script.
+//
+// A row's id is its position in the table; a generated point's is negative. Each edit is numbered,
+// and resent until the data say that the server has applied it, so none is lost or applied twice.
+// Until then it is replayed over the server's picks, so a ring appears at once.
+
+const TOOLS = {
+  pan: ["Click", "Click a case to pick or unpick it; drag to move the view"],
+  lasso: ["Lasso", "Draw round cases to pick them; hold Alt to unpick them"],
+  select: ["Box", "Drag a box over cases to pick them; hold Alt to unpick them"],
+  zoom: ["Zoom", "Drag a box to zoom in"],
+};
+const CLICK_SLOP = 5; // pixels that a pointer may travel during a click
+const CLICK_REACH = 14; // pixels from a click to the case that it takes
+
+function createPicker(parent, Plotly, send) {
+  const chart = createChart(parent, Plotly, { doubleClick: false });
+  const { plot, toolbar } = chart;
+  const client = Math.random().toString(36).slice(2);
+  let latest, press, listening, picked;
+  let pending = [];
+  let count = 0;
+  let tool = "pan";
+  let alt = false;
+
+  const buttons = Object.entries(TOOLS).map(([mode, [label, hint]]) => [
+    mode,
+    addButton(toolbar, label, hint, () => {
+      tool = mode;
+      draw();
+    }),
+  ]);
+  addButton(toolbar, "Reset view", "Show every case", () =>
+    Plotly.relayout(plot, { "xaxis.autorange": true, "yaxis.autorange": true }).then(draw),
+  );
+  const hint = addElement(toolbar, "span", "simlab-hint");
+
+  function* cases(traces) {
+    for (const trace of traces) {
+      if (trace.visible === "legendonly") continue;
+      for (const [i, id] of (trace.customdata ?? []).entries()) yield { id, x: trace.x[i], y: trace.y[i] };
+    }
+  }
+
+  function draw() {
+    if (press) return; // redrawing would break the drag; it follows the release
+    picked = new Set(latest.picked);
+    for (const { add, ids } of pending) for (const id of ids) add ? picked.add(id) : picked.delete(id);
+    const all = [...cases(latest.figure.data)];
+    const at = (ids) => {
+      const chosen = all.filter(({ id }) => ids.has(id));
+      return { x: chosen.map(({ x }) => x), y: chosen.map(({ y }) => y) };
+    };
+    const rings = latest.figure.data.at(-1);
+    const halo = { symbol: "square-open", size: 32, line: { width: 2 } };
+    const data = [
+      ...latest.figure.data.slice(0, -1),
+      { ...rings, ...at(new Set([...picked].filter((id) => id >= 0))), showlegend: false },
+      { ...rings, ...at(new Set(latest.highlighted)), marker: halo, meta: "ink", showlegend: false },
+    ].map((trace) => ({ ...trace, selectedpoints: null }));
+    const layout = { ...latest.figure.layout, dragmode: tool, selections: [], uirevision: latest.view };
+    // Fixed ranges keep the cases from shifting under the pointer when a ring lands near an edge.
+    if (plot.layout?.uirevision === latest.view && plot.dataset.points === String(all.length)) {
+      for (const axis of ["xaxis", "yaxis"]) layout[axis] = { ...layout[axis], range: [...plot.layout[axis].range] };
+    }
+    plot.dataset.points = all.length;
+    chart.update({ name: "reference-set", figure: { data, layout } });
+    for (const [mode, button] of buttons) button.setAttribute("aria-pressed", mode === tool);
+    hint.textContent = TOOLS[tool][1];
+    if (plot.on && !listening) {
+      listening = plot.on("plotly_selected", (selection) => {
+        const ids = (selection?.points ?? []).map((point) => point.customdata).filter(Number.isInteger);
+        if (ids.length) setTimeout(edit, 0, !alt, ids);
+      });
+    }
+  }
+
+  function edit(add, ids) {
+    pending.push({ number: ++count, add, ids, table: latest.table });
+    send({ client, edits: [...pending] });
+    draw();
+  }
+
+  // Plotly's own click event needs a hover first, which a quick click or a touch does not give.
+  function click({ clientX, clientY }) {
+    const area = plot.querySelector(".nsewdrag").getBoundingClientRect();
+    const [[left, right], [bottom, top]] = [plot.layout.xaxis.range, plot.layout.yaxis.range];
+    let nearest;
+    let reach = CLICK_REACH;
+    for (const { id, x, y } of cases(plot.data)) {
+      const dx = area.left + (area.width * (x - left)) / (right - left) - clientX;
+      const dy = area.top + (area.height * (top - y)) / (top - bottom) - clientY;
+      // Of cases drawn on one spot, a picked one wins, so that a second click unpicks it.
+      const distance = Math.hypot(dx, dy) - (picked.has(id) ? 0.01 : 0);
+      if (distance < reach) [nearest, reach] = [id, distance];
+    }
+    if (nearest !== undefined) edit(nearest >= 0 && !picked.has(nearest), [nearest]);
+  }
+
+  plot.addEventListener("pointerdown", (down) => {
+    if (down.button !== 0 || !down.target.classList.contains("nsewdrag")) return;
+    press = down;
+    const done = new AbortController();
+    const release = (up) => {
+      done.abort();
+      press = null;
+      alt = up.altKey;
+      const travel = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY);
+      // Plotly finishes its own gesture on the mouseup that follows this event.
+      setTimeout(() => {
+        if (up.type === "pointerup" && travel <= CLICK_SLOP) click(up);
+        draw();
+      });
+    };
+    for (const type of ["pointerup", "pointercancel"]) window.addEventListener(type, release, { signal: done.signal });
+  }, true);
+
+  return {
+    update(data) {
+      latest = data;
+      pending = pending.filter(({ number }) => number > (data.applied[client] ?? 0));
+      draw();
+    },
+  };
+}

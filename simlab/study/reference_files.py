@@ -1,0 +1,106 @@
+"""A reference set as a table in the user's units, and back."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simlab.datasets.labels import name_all
+from simlab.study.inputs import Inputs, Prepared
+from simlab.study.references import ReferenceSet
+from simlab.study.spreadsheets import free_name, read_new_rows
+
+
+def _own_columns(data: Prepared) -> tuple[str, str]:
+    """The names of the columns that hold each case's name and class."""
+    taken = {*data.table.features, *data.preprocessor.names}
+    label = free_name(str(data.table.labels.name or "class"), taken)
+    return free_name("case", {*taken, label}), label
+
+
+def point_names(references: ReferenceSet) -> list[str]:
+    """The points' names, numbered as a model trained on the set numbers them."""
+    return [f"point {number + 1}" for number in range(len(references.points))]
+
+
+def case_table(data: Prepared, rows: Any) -> pd.DataFrame:
+    """Rows with their names and classes, indexed by position."""
+    case, label = _own_columns(data)
+    table = data.table
+    front = pd.DataFrame(
+        {case: table.case_names[rows], label: table.labels.iloc[rows].astype(object).array}, rows
+    )
+    return pd.concat([front, table.features.iloc[rows].set_axis(rows)], axis=1)
+
+
+def to_frame(inputs: Inputs, *, readable: bool = False) -> pd.DataFrame:
+    """One line a case, indexed by id. A point's text features are shares in columns of their own,
+    such as ``colour=red``, or, if ``readable``, a summary such as "red (70%)"."""
+    data, references = inputs.data, inputs.references
+    frame = case_table(data, sorted(references.rows))
+    if references.points.empty:
+        return frame
+    case, label = _own_columns(data)
+    points = data.preprocessor.describe(references.points) if readable else references.points
+    return pd.concat(
+        [frame, points.assign(**{case: point_names(references), label: references.point_labels})]
+    )
+
+
+def read(data: Prepared, source: Any, name: str | None) -> tuple[ReferenceSet, list[str]]:
+    """The reference set in a file, and notes on it."""
+    table, preprocessor = data.table, data.preprocessor
+    case, label = _own_columns(data)
+    frame, _ = read_new_rows(
+        source, preprocessor.names, [case, label, *preprocessor.categories], name=name
+    )
+    if label not in frame:
+        raise ValueError(f"The file has no column '{label}', which must hold each case's class.")
+    preprocessor.encode(frame)  # names a missing column or a bad value
+    known = {str(value): value for value in table.classes}
+    if strangers := sorted(set(frame[label].fillna("(empty)")) - set(known)):
+        raise ValueError(
+            f"The file's classes include {name_all(strangers)}, but the table's are {name_all(known)}."
+        )
+
+    # A line is a row of the table if it has that row's class and values. Among identical rows,
+    # the one with the line's name wins, then a training row.
+    held_out = ~np.isin(np.arange(len(table)), data.split.train)
+    keys = _keys(table.features, table.labels.astype("str"), data)
+    rows, loose = set(), []
+    for line, key in enumerate(_keys(frame, frame[label], data)):
+        twins = np.flatnonzero(keys == key)
+        named = frame[case].iloc[line] if case in frame else None
+        if len(twins) and not str(named).startswith("point "):
+            rows.add(
+                int(
+                    min(
+                        twins,
+                        key=lambda row: (
+                            row in rows,
+                            table.case_names[row] != named,
+                            held_out[row],
+                        ),
+                    )
+                )
+            )
+        else:
+            loose.append(line)
+
+    given = frame.iloc[loose]
+    points = pd.DataFrame(preprocessor.encode(given), given.index, preprocessor.names)
+    points.update(given[[name for name in preprocessor.names if name in given]])  # the shares
+    references = ReferenceSet.of_points(points, given[label].map(known))
+    notes = [f"Imported {len(rows)} of the table's rows and {len(loose)} other points."]
+    return replace(references, rows=frozenset(rows)), notes + preprocessor.unseen(given)
+
+
+def _keys(frame: pd.DataFrame, labels: pd.Series, data: Prepared) -> np.ndarray:
+    """A hash of each line's class and features."""
+    kinds = {
+        name: "str" if name in data.preprocessor.categories else float
+        for name in data.preprocessor.columns
+    }
+    cells = frame.reindex(columns=list(kinds)).astype(kinds)
+    return pd.util.hash_pandas_object(cells.set_axis(labels.astype("str").array)).to_numpy()

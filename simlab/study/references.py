@@ -1,0 +1,106 @@
+"""A study's reference set: picked rows and generated points, and how they came about."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simlab.references import METHODS, Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class ReferenceSet:
+    """A set never changes; an edit makes a new one, which is all that undo needs.
+
+    Attributes
+    ----------
+    rows : frozenset of int
+        Positions in the table.
+    points : DataFrame
+        Points that are not rows, under the encoded names and in the user's units. They are indexed
+        −1, −2, …, so one integer id names either a row or a point.
+    point_labels : Series
+    recipe : Recipe or None
+        The method that the set started from.
+    generated : frozenset of int
+        The ids that the recipe gave.
+    """
+
+    rows: frozenset[int] = frozenset()
+    points: pd.DataFrame = field(default_factory=pd.DataFrame)
+    point_labels: pd.Series = field(default_factory=lambda: pd.Series(dtype=object))
+    recipe: Recipe | None = None
+    generated: frozenset[int] = frozenset()
+
+    @classmethod
+    def of_points(
+        cls, points: pd.DataFrame, labels: Any, recipe: Recipe | None = None
+    ) -> "ReferenceSet":
+        ids = -1 - np.arange(len(points))
+        return cls(
+            points=points.set_axis(ids),
+            point_labels=pd.Series(list(labels), ids, dtype=object),
+            recipe=recipe,
+            generated=frozenset(ids.tolist() if recipe else ()),
+        )
+
+    def __len__(self) -> int:
+        return len(self.rows) + len(self.points)
+
+    @property
+    def ids(self) -> list[int]:
+        """The rows in order, then the points."""
+        return [*sorted(self.rows), *self.points.index.tolist()]
+
+    @property
+    def intact(self) -> bool:
+        """Whether all that the recipe gave is still here, so that it can be made again elsewhere."""
+        return self.recipe is not None and self.generated <= set(self.ids)
+
+    @property
+    def chosen_rows(self) -> list[int]:
+        """The rows that are the user's own choice, which every split must keep for training."""
+        return sorted(self.rows - self.generated if self.intact else self.rows)
+
+    @property
+    def title(self) -> str:
+        """A few words on what the set is."""
+        if not len(self):
+            return "automatic reference set"
+        picks = len(self.chosen_rows)
+        picked = f"{picks} picked row{'s' * (picks != 1)}"
+        if self.recipe is None:
+            given = f"{len(self.points)} given point{'s' * (len(self.points) != 1)}"
+            return " + ".join([picked] * bool(picks) + [given] * bool(len(self.points)))
+        method = METHODS[self.recipe.method]
+        if not self.intact:
+            return f"{method}, edited ({len(self)})"
+        return f"{method} ({len(self.generated)})" + f" + {picked}" * bool(picks)
+
+    def same_as(self, other: "ReferenceSet") -> bool:
+        """Whether both hold the same cases."""
+        if self.ids != other.ids:
+            return False
+        return self.points.empty or (
+            self.points.equals(other.points) and self.point_labels.equals(other.point_labels)
+        )
+
+    def with_rows(self, rows: Iterable[int]) -> "ReferenceSet":
+        return replace(self, rows=self.rows | {int(row) for row in rows})
+
+    def without(self, ids: Iterable[int]) -> "ReferenceSet":
+        gone = set(ids)
+        kept = ~self.points.index.isin(gone)
+        rest = replace(
+            self,
+            rows=self.rows - gone,
+            points=self.points.loc[kept],
+            point_labels=self.point_labels.loc[kept],
+        )
+        return (
+            rest
+            if rest.generated & set(rest.ids)
+            else replace(rest, recipe=None, generated=frozenset())
+        )

@@ -1,0 +1,118 @@
+"""A study as one HTML file that opens offline."""
+
+import json
+from collections.abc import Iterable, Iterator
+from html import escape
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from simlab import __version__
+from simlab.plots.cases import balance_figure
+from simlab.plots.matrices import confusion_figure, matrix_figure, weights_figure
+from simlab.plots.scripts import asset, figure_data, plotly_loader
+from simlab.study import reference_files, summaries
+from simlab.study.run import Run
+from simlab.study.study import Study
+from simlab.study.views import run_projection
+
+MOST_LINES = 200
+POLICY = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; img-src data: blob:"
+
+_DRAW = """
+for (const source of document.querySelectorAll("figure > script")) {
+  createChart(source.parentElement, window.simlabPlotly).update(JSON.parse(source.textContent));
+}
+"""
+
+
+def report(study: Study) -> bytes:
+    """The data, the reference set and every run, with interactive figures."""
+    table = study.table
+    body = [
+        _text("h1", f"{table.name}: a simlab study"),
+        _text(
+            "p",
+            f"{len(table):,} rows, {table.features.shape[1]} features, {len(table.classes)} classes. {table.credit}",
+        ),
+        *(
+            _text("p", note, "warning" if note in table.warnings else "note")
+            for note in table.notes
+        ),
+        _figure("Rows in each class", balance_figure(table, study.split)),
+        _text("h2", f"Reference set: {study.references.title}"),
+        _table(reference_files.to_frame(study.inputs, readable=True)),
+        *(part for run in reversed(study.runs) for part in _run(study, run)),
+        _text("p", f"Written by simlab {__version__}.", "note"),
+    ]
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
+        f"{_text('title', table.name)}<style>{asset('chart.css', 'report.css')}</style></head>"
+        f"<body>{''.join(body)}<script>{plotly_loader()}{asset('chart.js')}{_DRAW}</script></body></html>"
+    ).encode()
+
+
+def _run(study: Study, run: Run) -> Iterator[str]:
+    evaluation, models = run.evaluation, run.models
+    yield _text("h2", run.title)
+    yield _text("p", f"{run.status.capitalize()} at epoch {run.epoch} of {run.epochs}.")
+    yield _warnings(
+        [
+            run.message,
+            summaries.stale_notice(study, run),
+            *run.notices,
+            summaries.OPTIMISTIC * run.inputs.optimistic,
+        ]
+    )
+    if evaluation:
+        yield _table(summaries.accuracy_table(evaluation))
+    yield f"<details><summary>Settings</summary>{_table(summaries.settings_table(run))}</details>"
+    if not models:
+        return
+    L, names = models[0].matrix(), models[0].preprocessor_.names
+    fold = ", fold 1" * (len(models) > 1)
+    yield _figure("Learning curves", summaries.run_curves(run))
+    yield '<div class="pairs">'
+    yield _figure(f"L{fold}", matrix_figure(L, names, L, squared=False))
+    yield _figure(f"M = LLᵀ{fold}", matrix_figure(L, names, L, squared=True))
+    yield _figure(f"Before learning{fold}", run_projection(run, 0, None))
+    yield _figure(f"After learning{fold}", run_projection(run, 0, L))
+    yield _figure(f"Feature weights{fold}", weights_figure(L, names))
+    if evaluation:
+        yield _figure("Confusion matrix of the test rows", confusion_figure(evaluation.confusion()))
+    yield "</div>"
+    if last := summaries.last_common_epoch(run):
+        convergence = summaries.Convergence.of(run, summaries.FIRST_STEP, last)
+        yield _figure("Convergence", convergence.figure)
+        yield (
+            _warnings(convergence.cautions)
+            + _text("p", convergence.verdict)
+            + _table(convergence.table())
+        )
+
+
+def _text(tag: str, text: str, style: str = "") -> str:
+    return f'<{tag} class="{style}">{escape(text)}</{tag}>'
+
+
+def _warnings(sentences: Iterable[str | None]) -> str:
+    return "".join(_text("p", sentence, "warning") for sentence in sentences if sentence)
+
+
+def _table(frame: pd.DataFrame) -> str:
+    if frame.empty:
+        return ""
+    cut = _text("p", f"The first {MOST_LINES} of {len(frame):,} lines.", "note") * (
+        len(frame) > MOST_LINES
+    )
+    html = frame.head(MOST_LINES).to_html(
+        index=False, border=0, na_rep="", float_format="{:.5g}".format
+    )
+    return f'<div class="table">{html}</div>{cut}'
+
+
+def _figure(title: str, figure: go.Figure) -> str:
+    data = json.dumps({"name": title, "figure": figure_data(figure)}).replace("<", "\\u003c")
+    return f'<figure>{_text("h3", title)}<script type="application/json">{data}</script></figure>'

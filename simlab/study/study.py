@@ -1,0 +1,261 @@
+"""A study: what the app's pages change, and what a few lines of Python can change as well."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simlab import archive
+from simlab.datasets.labels import name_all
+from simlab.datasets.splits import Split
+from simlab.datasets.table import Table
+from simlab.energy import resolve_device
+from simlab.references import Recipe
+from simlab.study import reference_files
+from simlab.study.inputs import Inputs, Prepared
+from simlab.study.references import ReferenceSet
+from simlab.study.run import Run
+from simlab.study.settings import Setup, Training, Upload
+
+UNDO_DEPTH = 100
+
+
+class Study:
+    """A table with its split, reference set, training settings and runs.
+
+    A change that fails raises a `ValueError` and leaves the study as it was.
+
+    Parameters
+    ----------
+    table : Table
+    **setup
+        As for `configure`.
+
+    Examples
+    --------
+    >>> from simlab import load_dataset
+    >>> study = Study(load_dataset("wine"), seed=1)
+    >>> study.generate("medoids", per_class=2)
+    >>> run = study.train(epochs=20).wait()
+    >>> run.status, run.evaluation.accuracy > 0.9
+    ('finished', True)
+    """
+
+    def __init__(self, table: Table, **setup: Any) -> None:
+        self._begin(Inputs(Prepared.of(table, Setup(**setup), []), ReferenceSet(), Training()))
+
+    def _begin(self, inputs: Inputs) -> None:
+        self.inputs = inputs
+        self.runs: list[Run] = []
+        self.runs_started = 0
+        #: The file that the table came from, and the overrides that it was read with.
+        self.upload: Upload | None = None
+        self.read_options: dict[str, Any] = {}
+        #: The reference sets of tables used earlier, by fingerprint, for when they come back.
+        self.shelf: dict[str, ReferenceSet] = {}
+        #: Called after every change, to save it.
+        self.on_change: Callable[[], None] = lambda: None
+        self.lock = threading.RLock()
+        self._undo: deque[ReferenceSet] = deque(maxlen=UNDO_DEPTH)
+
+    def __repr__(self) -> str:
+        return f"<Study of {self.table.name}: {self.references.title}, {len(self.runs)} runs>"
+
+    @property
+    def table(self) -> Table:
+        return self.inputs.data.table
+
+    @property
+    def split(self) -> Split:
+        return self.inputs.data.split
+
+    @property
+    def references(self) -> ReferenceSet:
+        return self.inputs.references
+
+    # The data
+
+    def set_table(
+        self, table: Table, upload: Upload | None = None, read_options: dict[str, Any] | None = None
+    ) -> None:
+        """Work on another table. Runs are kept, and the picks return when their table does."""
+        with self._changing():
+            old, references = self.table, self.references
+            reread = upload is not None and upload is self.upload and len(table) == len(old)
+            carried = (
+                references
+                if reread or table.fingerprint == old.fingerprint
+                else self.shelf.get(table.fingerprint)
+            )
+            self._prepare(table, self.inputs.data.setup, carried or ReferenceSet())
+            self.shelf[old.fingerprint] = references
+            self.shelf = {
+                key: kept
+                for key, kept in self.shelf.items()
+                if len(kept) and key != table.fingerprint
+            }
+            self.upload, self.read_options = upload, read_options or {}
+
+    def configure(self, **setup: Any) -> None:
+        """Change ``scaling``, ``seed``, or the ``validation`` and ``test`` shares.
+
+        Picked rows stay training rows, and a generated set is generated again.
+        """
+        with self._changing():
+            old = self.inputs.data
+            new = replace(old.setup, **setup)
+            same_split = replace(new, scaling=old.setup.scaling) == old.setup
+            self._prepare(old.table, new, self.references, old.split if same_split else None)
+
+    def _prepare(
+        self, table: Table, setup: Setup, references: ReferenceSet, split: Split | None = None
+    ) -> None:
+        data = Prepared.of(table, setup, references.chosen_rows, split)
+        self.inputs = replace(self.inputs, data=data, references=data.carry_over(references))
+        self._undo.clear()  # earlier sets may hold rows that are now held out
+
+    # The reference set
+
+    def pick(self, rows: Iterable[int]) -> None:
+        """Add labelled training rows, by their positions in the table."""
+        with self._changing():
+            wanted = np.array(list(rows))
+            if wanted.size and wanted.dtype.kind not in "iu":
+                raise ValueError(
+                    "Rows are picked by their positions in the table, as whole numbers."
+                )
+            if len(refused := wanted[~self.pickable(wanted)]):
+                raise ValueError(
+                    f"Only labelled training rows can be picked, not those at {name_all(refused)}."
+                )
+            self._set_references(self.references.with_rows(wanted))
+
+    def pickable(self, rows: Any) -> np.ndarray:
+        """Which of these positions are labelled training rows."""
+        train = self.split.train
+        return np.isin(rows, train[self.inputs.data.codes[train] >= 0])
+
+    def unpick(self, ids: Iterable[int]) -> None:
+        """Remove rows, by position, and generated points, by their ids −1, −2, …"""
+        with self._changing():
+            self._set_references(self.references.without(ids))
+
+    def generate(self, method: str = "gaussian", *, alpha: float = 0.1, per_class: int = 3) -> None:
+        """Replace the set with a "gaussian", "kmeans", "medoids" or "random" one."""
+        with self._changing():
+            self._set_references(self.inputs.data.generate(Recipe(method, alpha, per_class)))
+
+    def clear(self) -> None:
+        """Empty the set. Training then uses the automatic one."""
+        with self._changing():
+            self._set_references(ReferenceSet())
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._undo)
+
+    def undo(self) -> None:
+        """Take back the last change to the reference set."""
+        with self._changing():
+            if self._undo:
+                self.inputs = replace(self.inputs, references=self._undo.pop())
+
+    def reference_table(self) -> pd.DataFrame:
+        """The reference set in the user's units, in the layout that `import_references` reads."""
+        return reference_files.to_frame(self.inputs)
+
+    def import_references(self, source: Any, name: str | None = None) -> list[str]:
+        """Replace the set with the cases in a file, and return notes on what was found.
+
+        A case that equals a row of the table picks that row; any other becomes a given point.
+        """
+        with self._changing():
+            references, notes = reference_files.read(self.inputs.data, source, name)
+            if moved := int((~self.pickable(sorted(references.rows))).sum()):
+                self._prepare(self.table, self.inputs.data.setup, references)
+                return [
+                    *notes,
+                    f"{moved} of the rows were held out, so the split was made again to train on them.",
+                ]
+            self._set_references(references)
+            return notes
+
+    def picker(self, projection: str = "pca", features: tuple[str, str] | None = None) -> Any:
+        """The app's picker as a Jupyter widget. Its clicks change this study."""
+        from simlab.study.widget import Picker
+
+        return Picker(self, projection, features)
+
+    def _set_references(self, references: ReferenceSet) -> None:
+        if not references.same_as(self.references):
+            self._undo.append(self.references)
+        self.inputs = replace(self.inputs, references=references)
+
+    # The runs
+
+    def set_training(self, **settings: Any) -> None:
+        """Change ``learner``, ``folds``, ``device``, or any of the learner's options."""
+        with self._changing():
+            self.inputs = replace(self.inputs, training=self.inputs.training.changed(**settings))
+
+    def train(self, *, pace: float = 0.0, **settings: Any) -> Run:
+        """Apply any `set_training` settings and start a run in the background. ``wait()`` on it."""
+        with self._changing():
+            inputs = replace(self.inputs, training=self.inputs.training.changed(**settings))
+            if obstacle := inputs.obstacle():
+                raise ValueError(obstacle)
+            resolve_device(inputs.training.device)
+            run = Run(self.runs_started + 1, inputs, inputs.splits())
+            self.inputs = inputs
+            run.pace = pace
+            self.add_run(run)
+        return run.resume()
+
+    def add_run(self, run: Run) -> None:
+        """Make a run this study's, so that its progress is saved with it."""
+        run.on_change = lambda: self.on_change()
+        self.runs = [*self.runs, run]
+        self.runs_started = max(self.runs_started, run.number)
+
+    def delete_run(self, run: Run) -> None:
+        with self._changing():
+            run.pause()
+            self.runs = [other for other in self.runs if other is not run]
+
+    # Files
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write everything to one ``.simlab`` file. docs/files.md gives the format."""
+        archive.write_atomically(path, self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        """What `save` writes."""
+        from simlab.study import saving
+
+        return saving.study_to_bytes(self)
+
+    @staticmethod
+    def load(source: archive.Source) -> "Study":
+        """Open a saved study from a path, bytes or a binary file."""
+        from simlab.study import saving
+
+        return saving.study_from_file(source)
+
+    @classmethod
+    def of(cls, inputs: Inputs) -> "Study":
+        """A study with exactly these inputs, and no runs."""
+        study = cls.__new__(cls)
+        study._begin(inputs)
+        return study
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self.lock:
+            yield
+        self.on_change()

@@ -1,0 +1,181 @@
+"""A study's training rows and references on a plane, for the picker and for the results."""
+
+from collections.abc import MutableMapping
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from simlab.analysis import projections
+from simlab.datasets.labels import class_codes, name_all
+from simlab.datasets.preprocessing import Preprocessor
+from simlab.datasets.table import Table
+from simlab.model import Model
+from simlab.plots.cases import Dots, hover_texts, projection_figure
+from simlab.plots.scripts import figure_data
+from simlab.study.inputs import Prepared
+from simlab.study.reference_files import point_names
+from simlab.study.references import ReferenceSet
+from simlab.study.run import Run
+from simlab.study.study import Study
+
+PROJECTIONS = {
+    "pca": "PCA",
+    "lda": "LDA",
+    "tsne": "t-SNE",
+    "features": "Two features",
+    "learned": "Learned metric",
+}
+MOST_ROWS = 5000
+MOST_TSNE_ROWS = 1500
+
+_tsne_layouts: WeakKeyDictionary[Prepared, projections.Projection] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A projection with the rows that it shows. ``key`` changes whenever the plane does."""
+
+    key: str
+    projection: projections.Projection
+    preprocessor: Preprocessor
+    table: Table
+    rows: np.ndarray
+
+    def figure(self, references: ReferenceSet, height: int) -> go.Figure:
+        """The rows, always including the picked ones, with the set's other points as stars."""
+        picked, labels, names = (
+            sorted(references.rows),
+            references.point_labels,
+            point_names(references),
+        )
+        table, rows = self.table, np.union1d(self.rows, picked).astype(int)
+        features = table.features.iloc[rows]
+        points = references.points.reindex(columns=self.preprocessor.names, fill_value=0.0)
+        return projection_figure(
+            self._dots(features, features, table.labels.iloc[rows], rows, table.case_names[rows]),
+            self._dots(points, self.preprocessor.describe(points), labels, points.index, names),
+            table.classes,
+            self.projection.axes,
+            ringed=picked,
+            height=height,
+        )
+
+    def _dots(
+        self, cases: pd.DataFrame, readable: pd.DataFrame, labels: Any, ids: Any, names: Any
+    ) -> Dots:
+        xy = self.projection.place(self.preprocessor.transform(cases))
+        return Dots(
+            xy,
+            class_codes(labels, self.table.classes),
+            np.asarray(ids),
+            hover_texts(names, labels, readable),
+        )
+
+
+def sample_rows(rows: np.ndarray, codes: np.ndarray, most: int, seed: int) -> np.ndarray:
+    """At most about ``most`` rows at random, with a few of every class so that each can be picked."""
+    if len(rows) <= most:
+        return rows
+    rows = np.random.default_rng(seed).permutation(rows)
+    rank = pd.Series(codes[rows]).groupby(codes[rows]).cumcount().to_numpy()
+    return np.sort(rows[np.argsort(rank >= 5, kind="stable")[:most]])
+
+
+def learned_run(study: Study) -> Run | None:
+    """The latest run whose metric may guide picks: one that saw only today's training rows."""
+    for run in reversed(study.runs):
+        moved = {"the data", "the scaling", "the split"} & set(
+            study.inputs.changes_since(run.inputs)
+        )
+        if run.models and run.inputs.training.folds == 1 and not moved:
+            return run
+    return None
+
+
+def study_view(study: Study, kind: str = "pca", features: tuple[str, str] | None = None) -> View:
+    """One of `PROJECTIONS` of the training rows."""
+    data = study.inputs.data
+    preprocessor, seed = data.preprocessor, data.setup.seed
+    rows = sample_rows(
+        data.split.train, data.codes, MOST_TSNE_ROWS if kind == "tsne" else MOST_ROWS, seed
+    )
+    X = preprocessor.transform(data.table.features.iloc[rows])
+    detail: Any = None
+    if kind == "pca":
+        projection = projections.pca(X)
+    elif kind == "lda":
+        projection = projections.lda(X, data.codes[rows])
+    elif kind == "tsne":
+        projection = _tsne_layouts.get(data) or _tsne_layouts.setdefault(
+            data, projections.tsne(X, seed)
+        )
+    elif kind == "features":
+        names = preprocessor.names
+        detail = features or (names[0], names[min(1, len(names) - 1)])
+        if len(detail) != 2 or not set(detail) <= set(names):
+            raise ValueError(f"Choose two features from {name_all(names)}.")
+        projection = projections.two_features(preprocessor, *detail)
+    elif kind == "learned":
+        if (run := learned_run(study)) is None:
+            raise ValueError(
+                "There is no learned metric for this data and split yet. Train on one split first."
+            )
+        projection, detail = projections.learned(X, run.models[0].matrix()), run.number
+    else:
+        raise ValueError(f"Unknown projection {kind!r}. The choices are {name_all(PROJECTIONS)}.")
+    key = repr((data.table.fingerprint, data.setup, kind, detail))
+    return View(key, projection, preprocessor, data.table, rows)
+
+
+def run_projection(run: Run, fold: int, L: np.ndarray | None, height: int = 420) -> go.Figure:
+    """A fold's training rows and references under L, or under the Euclidean distance if None."""
+    data, train = run.inputs.data, run.splits[fold].train
+    model: Model = run.models[fold]
+    rows = sample_rows(train, data.codes, MOST_ROWS, data.setup.seed)
+    X = model.preprocessor_.transform(data.table.features.iloc[rows])
+    projection = projections.pca(X) if L is None else projections.learned(X, L)
+    cases, labels = model.reference_cases()
+    places = model.learner_.reference_rows_
+    made_up = places < 0
+    picked = train[places[~made_up]] if run.inputs.training.entry.takes_references else []
+    view = View("", projection, model.preprocessor_, data.table, rows)
+    return view.figure(
+        ReferenceSet.of_points(cases[made_up], labels[made_up]).with_rows(picked), height
+    )
+
+
+def picker_data(
+    study: Study, view: View, applied: MutableMapping[str, int], highlighted: Any = ()
+) -> dict[str, Any]:
+    """What picker.js draws. ``applied`` holds the number of each browser's last applied edit."""
+    return {
+        "figure": figure_data(view.figure(study.references, 470)),
+        "view": view.key,
+        "table": view.table.fingerprint,
+        "picked": sorted(study.references.rows),
+        "highlighted": [int(case) for case in highlighted],
+        "applied": dict(applied),
+    }
+
+
+def apply_edits(study: Study, message: dict[str, Any], applied: MutableMapping[str, int]) -> int:
+    """Apply the edits from picker.js that are new, and return how many rows could not be picked."""
+    client, refused = str(message["client"]), 0
+    for edit in message["edits"]:
+        if edit["number"] <= applied.get(client, 0):
+            continue
+        applied[client] = edit["number"]
+        ids = np.array(edit["ids"], dtype=int)
+        if edit["table"] != study.table.fingerprint:  # another tab has changed the data
+            continue
+        if edit["add"]:
+            allowed = study.pickable(ids)
+            study.pick(ids[allowed])
+            refused += int(np.sum(~allowed & (ids >= 0)))
+        else:
+            study.unpick(ids.tolist())
+    return refused

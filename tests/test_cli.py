@@ -1,0 +1,117 @@
+import io
+import json
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from typer.testing import CliRunner
+
+from simlab import Model, Study
+from simlab.cli import app
+from simlab.study.spreadsheets import to_csv
+from simlab.study.store import Store
+from tests.helpers import pick_per_class
+
+
+def simlab(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def test_inspect_shows_the_reading(orchard_file):
+    assert "120 rows, 5 features" in simlab("inspect", orchard_file).stdout
+    result = json.loads(
+        simlab("inspect", orchard_file, "--label", "6", "--ignore", "firmness", "--json").stdout
+    )
+    assert (result["label"], result["unlabelled"], sum(result["classes"].values())) == (
+        "fruit",
+        3,
+        117,
+    )
+    roles = [column["role"] for column in result["columns"]]
+    assert roles == ["id", "feature", "feature", "feature", "ignored", "feature", "class"]
+
+
+def test_train_equals_the_app_and_predict_equals_the_model(orchard, orchard_file, tmp_path):
+    study = Study(orchard, seed=1)
+    pick_per_class(study)
+    run = study.train(epochs=9, learning_rate=0.02).wait()
+    (tmp_path / "picks.csv").write_bytes(to_csv(study.reference_table()))
+    model = tmp_path / "fruit.model"
+    settings = [
+        "--label",
+        "fruit",
+        "--seed",
+        "1",
+        "--epochs",
+        "9",
+        "--set",
+        "learning_rate=0.02",
+        "--json",
+    ]
+    trained = simlab(
+        "train", orchard_file, "--out", model, "--references", tmp_path / "picks.csv", *settings
+    )
+    assert json.loads(trained.stdout)["accuracy"] == run.evaluation.accuracy
+    assert_array_equal(Model.load(model).matrix(), run.models[0].matrix())
+
+    expected = run.models[0].predict(orchard.features).tolist()
+    printed = pd.read_csv(io.StringIO(simlab("predict", model, orchard_file).stdout))
+    assert printed["predicted"].tolist() == expected
+    assert printed["tag"][0] == "F-001"
+    result = json.loads(
+        simlab("predict", model, orchard_file, "--json", "--out", tmp_path / "out.csv").stdout
+    )
+    assert [row["predicted"] for row in result["predictions"]] == expected
+    assert pd.read_csv(tmp_path / "out.csv").equals(printed)
+
+
+def test_training_on_every_row_reports_no_accuracy(orchard_file, tmp_path):
+    arguments = [
+        "--validation",
+        "0",
+        "--test",
+        "0",
+        "--references",
+        "medoids",
+        "--epochs",
+        "2",
+        "--json",
+    ]
+    result = json.loads(simlab("train", orchard_file, "--out", tmp_path / "m", *arguments).stdout)
+    assert (result["training_rows"], result["accuracy"]) == (120, None)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("inspect nowhere.csv", "nowhere.csv"),
+        ("train TABLE --label colour --out m", "colour"),
+        ("train TABLE --out no/folder/m", "folder that exists"),
+        ("train TABLE --out TABLE", "would be overwritten"),
+        ("train TABLE --out m --learner best", "Unknown learner"),
+        ("train TABLE --out m --device cuda:99", "not available"),
+        ("train TABLE --out m --set learning_rate=1e40", "diverged"),
+        ("predict TABLE TABLE", "not a simlab model"),
+    ],
+)
+def test_bad_input_exits_with_1_and_names_the_cause(
+    orchard_file, tmp_path, monkeypatch, arguments, cause
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "TABLE").write_bytes(orchard_file.read_bytes())
+    result = simlab(*arguments.split(), "--json")
+    assert result.exit_code == 1
+    assert cause in result.stderr
+    assert cause in json.loads(result.stdout)["error"]
+    assert not (tmp_path / "m").exists()
+
+
+@pytest.mark.parametrize("arguments", ["train a.csv", "train a.csv --out m --set epochs", "dance"])
+def test_a_wrong_command_line_exits_with_2(arguments):
+    assert simlab(*arguments.split()).exit_code == 2
+
+
+def test_the_owner_can_list_saved_studies(wine):
+    kept = Store().add(Study(wine))
+    pick_per_class(kept.study)
+    assert f"/?study={kept.key}" in simlab("studies").stdout
