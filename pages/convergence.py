@@ -1,0 +1,91 @@
+"""Step 5: how fast the matrix settles, and whether the folds agree on it."""
+
+import pandas as pd
+import streamlit as st
+
+from simlab.analysis.convergence import FORMULAS, MIN_STEPS
+from simlab.plots.matrices import cosine_figure
+from simlab.study.run import Run
+from simlab.study.summaries import FIRST_STEP, Convergence, last_common_epoch
+from simlab.ui import runs, session, steps
+from simlab.ui.charts import chart
+from simlab.ui.text import warn
+
+steps.begin(
+    "convergence",
+    "A **step** is how far the matrix moves in one epoch; training converges if the steps shrink. "
+    "Five families of curves are fitted to them, and the lowest **BIC** wins.",
+)
+
+
+def families() -> None:
+    st.subheader("The families, slowest first", anchor=False)
+    st.dataframe(
+        pd.DataFrame({"family": list(FORMULAS), "step at epoch j": list(FORMULAS.values())}),
+        hide_index=True,
+    )
+
+
+def speed(run: Run, last_epoch: int) -> None:
+    first, last = st.slider(
+        "Epochs to fit",
+        FIRST_STEP,
+        last_epoch,
+        (FIRST_STEP, last_epoch),
+        key=f"range-{run.number}-{last_epoch}",
+    )
+    if last - first + 1 < MIN_STEPS:
+        st.info(f"Choose {MIN_STEPS} epochs or more.")
+        return
+    convergence = Convergence.of(run, first, last)
+    with st.container():
+        warn(convergence.cautions)
+        st.subheader(convergence.verdict, anchor=False)
+    chart("convergence", convergence.figure, run.number)
+    st.dataframe(convergence.table(), hide_index=True)
+    warmup = run.inputs.training.options.get("warmup_epochs", 0)
+    st.caption(
+        "The steps are averaged over the folds. "
+        * (len(run.models) > 1)
+        + "BIC rewards a close fit and charges for each parameter; R² is the share of the variation "
+        "explained. The polynomial family has no "
+        "amplitude, so the winner can change with the size of the steps."
+        + f" The loss changes after epoch {warmup}, when the warm-up ends."
+        * (first <= warmup < last)
+    )
+
+
+def agreement(run: Run) -> None:
+    st.header("Do the folds agree?", anchor=False)
+    if len(run.models) < 2 or run.evaluation is None:
+        st.markdown(
+            "Cross-validation learns a matrix in each fold, and their cosine shows whether they agree."
+        )
+        if st.button("Train again with 10 folds", disabled=bool(runs.active())):
+            session.study().set_training(folds=10)
+            runs.start()
+            st.rerun()
+        return
+    cosines = run.evaluation.consistency()
+    left, right = st.columns([1, 1.4], gap="large")
+    with left:
+        grid = st.grid(2, border=True, min_column_width=150)
+        grid.metric("Cosine of L, between folds", f"{cosines.mean_L:.4f}")
+        grid.metric("Cosine of L to the identity", f"{cosines.identity_L:.4f}")
+        grid.metric("Cosine of M, between folds", f"{cosines.mean_M:.4f}")
+        grid.metric("Cosine of M to the identity", f"{cosines.identity_M:.4f}")
+        st.caption(
+            "A cosine of 1 means the same matrix, up to scale. Every fold starts from the identity, "
+            "so agreement means something only above the cosine to the identity. M is the fairer "
+            "test, since rotating L does not change the metric. The heatmap shows L, as the paper does."
+        )
+    with right:
+        chart("fold-cosines", cosine_figure(cosines.pairwise_L), run.number)
+
+
+run, _ = runs.require(families, folds=False)
+if last_epoch := last_common_epoch(run):
+    speed(run, last_epoch)
+else:
+    st.info(f"A fit needs a run of {FIRST_STEP + MIN_STEPS - 1} epochs or more.")
+agreement(run)

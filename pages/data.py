@@ -1,0 +1,118 @@
+"""Step 1: choose a table, and how its rows are scaled and split."""
+
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from simlab.datasets.catalogue import catalogue, load_dataset
+from simlab.datasets.preprocessing import MAX_CATEGORIES, SCALINGS
+from simlab.plots.cases import balance_figure
+from simlab.study.reference_files import case_table
+from simlab.study.settings import MAX_SEED
+from simlab.ui import reading, recent, session, steps
+from simlab.ui.charts import chart
+from simlab.ui.text import plain, warn
+
+PREVIEW_ROWS = 1000
+
+steps.begin(
+    "data",
+    "simlab learns *what makes two cases similar*. Each row of a table is a **case**, its columns "
+    "are **features**, and one column is its **class**.",
+)
+study = session.study()
+data, table = study.inputs.data, study.table
+
+
+def use_dataset(name: str) -> None:
+    with st.spinner("Loading…"):
+        study.set_table(load_dataset(name))
+    st.session_state.pop("unread", None)
+
+
+def dataset_title(name: str) -> str:
+    return catalogue()[name].title + " (downloads)" * catalogue()[name].needs_download
+
+
+def set_share(name: str, percent: int) -> None:
+    study.configure(**{name: percent / 100})
+
+
+controls, view = st.columns([1, 2.6], gap="large")
+with controls:
+    built_in = [e.name for e in catalogue().values() if e.title == table.name and not table.reading]
+    st.selectbox(
+        "Choose a dataset",
+        catalogue(),
+        index=None,
+        format_func=dataset_title,
+        placeholder="Your own table is in use",
+        required=True,
+        **session.bound(
+            "dataset", next(iter(built_in), None), lambda name: name and use_dataset(name)
+        ),
+    )
+    reading.uploader()
+    st.selectbox(
+        "Scaling",
+        SCALINGS,
+        format_func=SCALINGS.__getitem__,
+        help="Puts the features on one scale, so that large units do not decide the distances.",
+        **session.bound("scaling", data.setup.scaling, lambda new: study.configure(scaling=new)),
+    )
+    for name, low, about in (
+        ("validation", 0, "Held out to decide when to stop early."),
+        ("test", 5, "Held out to measure the result, and used for nothing else."),
+    ):
+        share = round(100 * getattr(data.setup, name))
+        bound = session.bound(name, share, partial(set_share, name))
+        st.slider(
+            f"{name.capitalize()} rows",
+            min(low, share),
+            max(45, share),
+            step=5,
+            format="%d%%",
+            help=about,
+            **bound,
+        )
+    st.number_input(
+        "Seed",
+        0,
+        MAX_SEED,
+        help="Fixes the split and every other random choice. Picked rows stay training rows.",
+        **session.bound("seed", data.setup.seed, lambda new: study.configure(seed=new)),
+    )
+    recent.show(3, "Earlier work in this browser:")
+
+with view:
+    reading.overrides()
+    st.header(plain(table.name), anchor=False)
+    unlabelled = int(table.labels.isna().sum())
+    st.markdown(
+        f"**{len(table):,}** rows{f' ({unlabelled:,} unlabelled)' * bool(unlabelled)} · "
+        f"**{table.features.shape[1]:,}** features · **{len(table.classes)}** classes — split into "
+        f"**{len(data.split.train):,}** training, **{len(data.split.validation):,}** validation and "
+        f"**{len(data.split.test):,}** test rows"
+    )
+    if table.credit:
+        st.caption(plain(table.credit))
+    warn(table.warnings)
+    if not len(data.split.test):
+        warn(["No row is held out for testing, so a run on this split will have no test accuracy."])
+    chart("class-balance", balance_figure(table, data.split), table.fingerprint)
+    preview = case_table(data, np.arange(min(len(table), PREVIEW_ROWS)))
+    st.dataframe(preview, hide_index=True, height=250)
+
+    notes = [note for note in table.notes if note not in table.warnings]
+    if len(table) > PREVIEW_ROWS:
+        notes.insert(0, f"The preview shows the first {PREVIEW_ROWS:,} rows.")
+    if table.features.isna().any(axis=None):
+        notes.append("Gaps are filled with the training rows' median, or commonest value.")
+    if data.preprocessor.categories:
+        notes.append(
+            f"A text feature becomes a 0/1 column for each of its {MAX_CATEGORIES} commonest values."
+        )
+    st.caption(
+        "\n".join(f"- {plain(note)}" for note in notes) if len(notes) > 1 else plain("".join(notes))
+    )

@@ -1,0 +1,90 @@
+"""Step 7: keep the study, and take the model away."""
+
+from functools import partial
+
+import streamlit as st
+
+from simlab.study.exports import EXPORTS, file_stem
+from simlab.study.report import report
+from simlab.study.study import Study
+from simlab.ui import recent, runs, session, steps
+
+steps.begin(
+    "export",
+    "Your **study** (data, split, picks, settings and runs) is saved after every change. The link in "
+    "the address bar brings it back, and anyone who has that link can open it.",
+)
+study, store = session.study(), session.store()
+
+
+def open_study() -> None:
+    file = st.session_state["study-file"]
+    if file and (opened := session.attempt(Study.load, file.getvalue())):
+        session.switch_to(store.add(opened))
+        store.save(session.kept())
+        session.tell(f"Opened {file.name}, under a new link.", "success")
+
+
+def delete_study() -> None:
+    session.forget(session.kept().key)
+    store.delete(session.kept())
+    session.start_afresh()
+    session.tell("The study was deleted. This is a new one.", "success")
+
+
+this, others = st.columns(2, gap="large")
+with this:
+    st.header("This study", anchor=False)
+    stem = file_stem(study.table.name)
+    with st.container(horizontal=True):
+        st.download_button(
+            "Download the study",
+            study.to_bytes,
+            f"{stem}.simlab",
+            on_click="ignore",
+            type="primary",
+            icon=":material/save:",
+        )
+        st.download_button(
+            "Download a report",
+            partial(report, study),
+            f"{stem}-report.html",
+            "text/html",
+            on_click="ignore",
+            icon=":material/article:",
+        )
+    st.caption(
+        "The study file opens again here or in Python. The report is one HTML page that works offline."
+    )
+    with st.container(horizontal=True):
+        st.button("Start a new study", on_click=session.start_afresh, icon=":material/add:")
+        with st.popover(
+            "Delete this study", icon=":material/delete:", key=f"delete-{session.kept().key}"
+        ):
+            st.markdown(
+                "Its data, picks and runs are removed from the server, and its link stops working."
+            )
+            st.button("Delete it for good", on_click=delete_study, type="primary")
+with others:
+    st.header("Other studies", anchor=False)
+    st.file_uploader("Open a .simlab file", key="study-file", on_change=open_study)
+    recent.show(100, "Earlier work in this browser:", "This browser has no earlier work.")
+
+st.header("Take a run away", anchor=False)
+run, fold = runs.require()
+name = f"{file_stem(run.inputs.data.table.name)}-run{run.number}" + f"-fold{fold + 1}" * (
+    len(run.models) > 1
+)
+grid = st.grid(4, border=True)
+for export in EXPORTS.values():
+    with grid.container():
+        st.download_button(
+            export.title,
+            partial(export.make, run, fold),
+            name + export.suffix,
+            on_click="ignore",
+            icon=":material/download:",
+            width="stretch",
+        )
+        st.caption(export.about)
+st.caption("Every figure has SVG and PNG buttons in its lower right corner.")

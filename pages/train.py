@@ -1,0 +1,104 @@
+"""Step 3: train, and watch the curves grow."""
+
+import streamlit as st
+
+from simlab.plots.curves import curves_figure
+from simlab.study.run import Run
+from simlab.ui import runs, session, steps, training
+from simlab.ui.charts import chart
+from simlab.ui.text import plain, warn
+
+WATCHING_PACE = 0.15  # seconds an epoch
+
+steps.begin(
+    "train",
+    "Training reshapes the distance until cases lie nearest the references of their own class. An "
+    "**epoch** is one pass over the rows; the **loss** falls as they fit better.",
+)
+study = session.study()
+inputs, run = study.inputs, runs.selected()
+
+
+def pace() -> float:
+    return WATCHING_PACE if st.session_state.get("watch", True) else 0.0
+
+
+def set_watching(watch: bool) -> None:
+    st.session_state["watch"] = watch
+    for each in study.runs:
+        each.pace = pace()
+
+
+def resume(run: Run) -> None:
+    run.pace = pace()
+    run.resume()
+
+
+controls, view = st.columns([1, 2.9], gap="large")
+with controls:
+    obstacle, busy = inputs.obstacle(), runs.active()
+    # Not a callback, which might run before that of a setting typed just before the click.
+    starting = st.button(
+        "Start training",
+        type="primary",
+        icon=":material/play_arrow:",
+        width="stretch",
+        disabled=bool(obstacle or busy),
+    )
+    if starting:
+        runs.start(pace())
+        st.rerun()
+    with st.container():
+        if obstacle:
+            warn([obstacle])
+            steps.link("references", "Pick the missing cases")
+        else:
+            using = f" · {inputs.references.title}" * inputs.training.entry.takes_references
+            st.caption(
+                f"Run {busy.number} is training." if busy else plain(study.table.name + using)
+            )
+    training.settings()
+    st.toggle(
+        "Slow down to watch",
+        help="A small table trains in a blink. This waits between epochs, and does not change the result.",
+        **session.bound("watch-widget", st.session_state.get("watch", True), set_watching),
+    )
+
+with view:
+    if run is None:
+        options = inputs.training.options
+        st.progress(0.0, "Press **Start training**, and the curves grow here.")
+        chart("curves", curves_figure([], options["epochs"], options.get("warmup_epochs", 0)))
+    else:
+        with st.container(horizontal=True):
+            runs.selector(run)
+            if run.status == "paused":
+                st.button(
+                    "Resume",
+                    on_click=resume,
+                    args=(run,),
+                    icon=":material/resume:",
+                    disabled=bool(busy),
+                )
+            else:
+                st.button(
+                    "Pause",
+                    on_click=run.pause,
+                    icon=":material/pause:",
+                    disabled=run.status != "running",
+                )
+            st.button(
+                "Stop",
+                on_click=run.stop,
+                icon=":material/stop:",
+                disabled=run.status not in ("running", "paused"),
+            )
+        runs.follow(run)
+        if run.evaluation:
+            runs.accuracies(run)
+        runs.notices(run)
+    st.caption(
+        "Epoch 0 is the Euclidean distance. With k folds, the bands are one standard deviation wide "
+        "on each side. The warm-up trains on a gentler loss, but the same loss is drawn throughout. "
+        "The test curve is only drawn: nothing is chosen by it."
+    )

@@ -1,0 +1,64 @@
+"""Figures and the picker, as Streamlit components.
+
+st.plotly_chart loses zoom and quick clicks, and flickers when polled, so figures go through
+simlab's own chart.js. plotly.js is a component by itself, or it would be resent with each figure.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from simlab.plots.scripts import asset, figure_data, plotly_loader
+from simlab.study.views import View, apply_edits, picker_data
+from simlab.ui import session
+
+_LOADER = f"export default function () {{\n{plotly_loader()}}}"
+
+# Streamlit calls this again whenever the data change. The chart is made once, and then updated.
+_MOUNT = """
+export default function ({ parentElement, data, setStateValue }) {
+  const mounted = (parentElement.simlab ??= {
+    made: plotlyReady().then((Plotly) => MAKE),
+  });
+  mounted.send = setStateValue;
+  mounted.made.then((made) => made.update(data));
+}
+"""
+_CHART = asset("chart.js") + _MOUNT.replace("MAKE", "createChart(parentElement, Plotly)")
+_PICKER = asset("chart.js", "picker.js") + _MOUNT.replace(
+    "MAKE", 'createPicker(parentElement, Plotly, (message) => mounted.send("message", message))'
+)
+
+
+def _component(name: str, js: str, **assets: str) -> Any:
+    return st.components.v2.component(f"simlab_{name}", js=js, isolate_styles=False, **assets)
+
+
+def load_plotly() -> None:
+    _component("plotly", _LOADER, css=asset("chart.css"))(key="plotly")
+
+
+def chart(name: str, figure: go.Figure, view: object = "") -> None:
+    """Draw a figure. ``name`` is unique on the page; zoom lasts until ``view`` changes."""
+    data = figure_data(figure)
+    data["layout"]["uirevision"] = f"{name} {view}"
+    _component("chart", _CHART)(
+        key=f"chart-{name}", data={"name": name, "figure": data}, height=figure.layout.height
+    )
+
+
+def take_picks() -> None:
+    """Apply the picker's new edits. Call it before drawing anything that shows the picks."""
+    if message := st.session_state.get("picker", {}).get("message"):
+        refused = apply_edits(session.study(), message, st.session_state.setdefault("applied", {}))
+        if refused:
+            st.toast(
+                f"{refused} unlabelled row{'s' * (refused > 1)} skipped: a reference case needs a class."
+            )
+
+
+def picker(view: View, highlighted: Sequence[int]) -> None:
+    data = picker_data(session.study(), view, st.session_state.get("applied", {}), highlighted)
+    _component("picker", _PICKER)(key="picker", data=data, on_message_change=lambda: None)

@@ -1,0 +1,159 @@
+"""The panels beside the picker: choosing a view, generating a set, and the linked tables."""
+
+from contextlib import nullcontext
+
+import pandas as pd
+import streamlit as st
+
+from simlab.references import METHODS
+from simlab.study import reference_files
+from simlab.study.exports import file_stem
+from simlab.study.spreadsheets import to_csv
+from simlab.study.views import PROJECTIONS, View, study_view
+from simlab.ui import session
+from simlab.ui.text import plain
+
+ABOUT_VIEWS = {
+    "pca": "PCA shows the two directions in which the rows differ most.",
+    "lda": "LDA shows the directions that best separate the classes.",
+    "tsne": "t-SNE keeps neighbours together; larger distances mean little. It cannot map a new "
+    "point, so a generated point is drawn at the weighted mean of its five nearest rows.",
+    "features": "Two features, in their own units.",
+    "learned": "PCA under the metric of the latest run on this split.",
+}
+ABOUT_METHODS = {
+    "gaussian": "The paper's set: points on an ellipsoid round each class's mean, two for each feature.",
+    "kmeans": "The centres of clusters within each class.",
+    "medoids": "The real rows that best stand for their class.",
+    "random": "Real rows, drawn at random from each class.",
+}
+
+
+def choose_view() -> tuple[View, str]:
+    """The projection that the user asks for, and a line on how to read it."""
+    study = session.study()
+    features = None
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        kind = st.segmented_control(
+            "Projection",
+            list(PROJECTIONS),
+            format_func=PROJECTIONS.__getitem__,
+            required=True,
+            label_visibility="collapsed",
+            **session.remembered("projection", "pca"),
+        )
+        if kind == "features":
+            names = study.inputs.data.preprocessor.names
+            x, y = (
+                st.selectbox(
+                    axis,
+                    names,
+                    label_visibility="collapsed",
+                    **session.remembered(axis, default, names),
+                )
+                for axis, default in (("Across", names[0]), ("Up", names[min(1, len(names) - 1)]))
+            )
+            features = x, y
+        # The spinner stays in this row: on a line of its own it would shift the plot under the pointer.
+        try:
+            with st.spinner("Laying out…") if kind == "tsne" else nullcontext():
+                view = study_view(study, kind, features)
+        except ValueError as error:
+            st.markdown(f":orange[{plain(error)}] This is PCA.")
+            kind, view = "pca", study_view(study)
+    about = ABOUT_VIEWS[kind]
+    total = len(study.split.train)
+    if len(view.rows) < total:
+        return (
+            view,
+            f"{about} A sample of {len(view.rows):,} of the {total:,} training rows is shown, and every pick.",
+        )
+    return view, f"{about} Only training rows are shown."
+
+
+def generator() -> None:
+    """Generate a set, which can then be edited like any other."""
+    method = st.selectbox(
+        "Or generate a set",
+        METHODS,
+        format_func=METHODS.__getitem__,
+        **session.remembered("method", "gaussian"),
+    )
+    st.caption(ABOUT_METHODS[method])
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if method == "gaussian":
+            share = "The share of a Gaussian class that lies inside its ellipsoid."
+            st.number_input(
+                "Level α", 0.01, 0.99, step=0.05, help=share, **session.remembered("alpha", 0.1)
+            )
+        else:
+            st.number_input("Cases a class", 1, 100, **session.remembered("per_class", 3))
+        st.button("Generate", on_click=_generate, icon=":material/auto_awesome:")
+
+
+def _generate() -> None:
+    # Read from the widgets, since their own callbacks may run after this one.
+    state = st.session_state
+    method = state["method-widget"]
+    name = "alpha" if method == "gaussian" else "per_class"
+    setting = {name: state[f"{name}-widget"]} if f"{name}-widget" in state else {}
+    session.attempt(session.study().generate, method, **setting)
+
+
+def files() -> None:
+    """Download the set, or import one."""
+    study = session.study()
+
+    def received() -> None:
+        if file := st.session_state["reference-file"]:
+            for note in session.attempt(study.import_references, file.getvalue(), file.name) or []:
+                session.tell(note, "info")
+
+    with st.popover("File", icon=":material/folder_open:"):
+        st.download_button(
+            "Download this set",
+            lambda: to_csv(study.reference_table()),
+            f"{file_stem(study.table.name)}-references.csv",
+            "text/csv",
+            on_click="ignore",
+            disabled=not len(study.references),
+        )
+        st.file_uploader(
+            "Import a set",
+            key="reference-file",
+            on_change=received,
+            help="A file with the table's feature and class columns. It replaces the current set.",
+        )
+
+
+def linked_tables(view: View) -> list[int]:
+    """The reference cases and the training rows. Returns the ids selected in either table."""
+    study = session.study()
+    references = study.references
+    in_set, rows = st.tabs(["Reference cases", "Training rows"], key="tables")
+    # A selection is a list of positions, so it is dropped whenever the lines change.
+    version = hash((view.table.fingerprint, *references.ids))
+    with in_set:
+        chosen = _selectable(
+            reference_files.to_frame(study.inputs, readable=True), f"set-{version}"
+        )
+        st.button("Remove selected", on_click=study.unpick, args=(chosen,), disabled=not chosen)
+    with rows:
+        labelled = view.rows[study.pickable(view.rows)]
+        others = _selectable(
+            reference_files.case_table(study.inputs.data, labelled),
+            f"rows-{version}-{hash(labelled.tobytes())}",
+        )
+        st.button(
+            "Pick selected",
+            on_click=session.attempt,
+            args=(study.pick, others),
+            disabled=not others,
+        )
+    st.caption("Select lines in either table to mark them with a square on the projection.")
+    return chosen + others
+
+
+def _selectable(frame: pd.DataFrame, key: str) -> list[int]:
+    event = st.dataframe(frame, hide_index=True, height=280, key=key, on_select="rerun")
+    return frame.index[event.selection.rows].tolist()

@@ -1,0 +1,129 @@
+"""Uploading a table, and overruling what the reader decided about it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from simlab.datasets.reading import TableError, read_table
+from simlab.datasets.table import ROLES, Reading
+from simlab.study.settings import Upload
+from simlab.ui import session
+from simlab.ui.text import plain
+
+SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "spaces", "|": "vertical bar"}
+DECIMALS = {".": "point (1.5)", ",": "comma (1,5)"}
+ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac_roman", "shift_jis", "gb18030")
+ROLE_BOXES = 16  # up to this many columns each get a box; more get a table
+
+
+@dataclass(frozen=True)
+class Unread:
+    """An upload that could not be read as asked. The study keeps its table meanwhile."""
+
+    upload: Upload
+    options: dict[str, Any]
+    message: str
+    reading: Reading | None
+
+
+def read(upload: Upload, options: dict[str, Any]) -> None:
+    """Make a file the study's table, or remember why it cannot be."""
+    try:
+        with st.spinner("Reading the file…"):
+            table = read_table(upload.content, name=upload.name, **options)
+            session.study().set_table(table, upload, options)
+        st.session_state.pop("unread", None)
+    except ValueError as error:
+        reading = error.reading if isinstance(error, TableError) else table.reading
+        st.session_state["unread"] = Unread(upload, options, str(error), reading)
+
+
+def uploader() -> None:
+    def received() -> None:
+        if file := st.session_state["upload"]:
+            read(Upload(file.name, file.getvalue()), {})
+
+    st.file_uploader(
+        "Or upload your own table",
+        key="upload",
+        on_change=received,
+        max_upload_size=500,
+        help="CSV, TSV or text, Excel or ODS, Parquet, ARFF, KEEL, Orange or LIBSVM: one row a case, "
+        "with a column for its class. The file stays on the machine that runs simlab.",
+    )
+
+
+def overrides() -> None:
+    """The reader's decisions on the latest upload, each of which can be changed."""
+    study, unread = session.study(), st.session_state.get("unread")
+    upload = unread.upload if unread else study.upload
+    if upload is None:
+        return
+    options, reading = (unread.options, unread.reading) if unread else (study.read_options, study.table.reading)
+    if unread:
+        st.error(
+            f"**{plain(upload.name)} was not read.** {plain(unread.message)} Until it is, the study "
+            f"keeps {plain(study.table.name)} as below."
+        )
+    if reading is None:
+        return
+    with st.expander("How the file was read", expanded=True, icon=":material/tune:"):
+        # Another layout gives other columns, to which the roles chosen so far would not apply.
+        def change_layout(name: str, value: Any) -> None:
+            kept = {key: old for key, old in options.items() if key != "roles" or name == "decimal"}
+            read(upload, kept | {name: value})
+
+        layout_controls("table", reading, options, change_layout)
+        _role_controls(reading.roles, options.get("roles", {}), lambda roles: read(upload, options | {"roles": roles}))
+        if options:
+            st.button("Let the reader decide again", on_click=read, args=(upload, {}), type="tertiary", icon=":material/undo:")
+
+
+def layout_controls(key: str, reading: Reading, options: dict[str, Any], change: Callable[[str, Any], None]) -> None:
+    """The sheet, header, separator, decimal mark and encoding, where the format has them."""
+
+    def bound(name: str, decided: Any) -> dict[str, Any]:
+        value = decided if options.get(name) is None else options[name]
+        return session.bound(f"{key}-{name}", value, lambda new: change(name, None if new == [] else new))
+
+    def choice(name: str, label: str, names: dict[str, str]) -> None:
+        decided = getattr(reading, name)
+        names = names | {value: value for value in (decided, options.get(name)) if value and value not in names}
+        st.selectbox(label, names, None, names.__getitem__, placeholder="not decided", **bound(name, decided))
+
+    with st.container(horizontal=True):
+        if len(reading.sheets) > 1:
+            st.multiselect("Sheets", reading.sheets, **bound("sheet", reading.sheets_read))
+        if reading.format == "text" or reading.sheets:
+            st.number_input(
+                "Header line", 0, value=None, help="The line or row with the column names; 0 if there is none.", **bound("header", reading.header)
+            )
+            if reading.format == "text":
+                choice("separator", "Separator", SEPARATORS)
+            choice("decimal", "Decimal mark", DECIMALS)
+        if reading.format == "text" or reading.encoding:
+            choice("encoding", "Encoding", dict(zip(ENCODINGS, ENCODINGS, strict=True)))
+
+
+def _role_controls(roles: dict[str, Any], chosen: dict[str, str], change: Callable[[dict[str, str]], None]) -> None:
+    if not roles:
+        return
+
+    def assign(column: str, role: str) -> None:
+        # A table has one class column, so naming a new one releases the old.
+        kept = {name: old for name, old in chosen.items() if not old == role == "class"}
+        change(kept | {column: role})
+
+    st.caption("Features are learned from. The class is what to predict. Ids only name the rows.")
+    if len(roles) <= ROLE_BOXES:
+        grid = st.grid(min_column_width=150)
+        for i, (column, role) in enumerate(roles.items()):
+            grid.selectbox(plain(column), ROLES, **session.bound(f"role-{i}", role, lambda new, column=column: assign(column, new)))
+        return
+    left, right = st.columns(2)
+    left.dataframe(pd.DataFrame({"column": list(roles), "role": list(roles.values())}), hide_index=True, height=230)
+    column = right.selectbox("Column", list(roles))
+    right.selectbox("Its role", ROLES, **session.bound("role", roles[column], lambda new: assign(column, new)))

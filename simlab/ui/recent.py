@@ -1,0 +1,32 @@
+"""The browser's own list of the studies that it has worked on."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from simlab.ui import session
+
+_JS = (Path(__file__).parent / "assets" / "recent.js").read_text("utf-8")
+
+
+def _mount(key: str, **display: object) -> None:
+    kept = session.kept()
+    study = kept.study
+    data = {
+        "key": kept.key,
+        "name": f"{study.table.name} ({len(study.references)} reference cases, {len(study.runs)} runs)",
+        "saved": session.store().on_disk(kept),
+        "forget": st.session_state.get("forgotten", []),
+    }
+    component = st.components.v2.component("simlab_recent", js=_JS, isolate_styles=False)
+    component(key=key, data=data | display)
+
+
+def remember(key: str = "remember") -> None:
+    """Add the study to the list, once it has been saved."""
+    _mount(key, most=0)
+
+
+def show(most: int, heading: str, empty: str = "") -> None:
+    """Links to the other studies in the list."""
+    _mount("recent", most=most, heading=heading, empty=empty)

@@ -1,0 +1,143 @@
+"""Choosing a run, starting one, and saying how it stands."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from simlab.study import summaries
+from simlab.study.run import Run
+from simlab.ui import session, steps
+from simlab.ui.charts import chart
+from simlab.ui.text import duration, plain, warn
+
+POLL_SECONDS = 0.4
+
+
+def selected() -> Run | None:
+    """The run that the visitor chose, or else the latest."""
+    runs = session.study().runs
+    return next(
+        (run for run in runs if run.number == st.session_state.get("run")),
+        runs[-1] if runs else None,
+    )
+
+
+def active() -> Run | None:
+    return next((run for run in session.study().runs if run.status == "running"), None)
+
+
+def start(pace: float = 0.0) -> None:
+    if not active() and (run := session.attempt(session.study().train, pace=pace)):
+        st.session_state["run"] = run.number
+
+
+def selector(run: Run) -> None:
+    titles = {other.number: other.title for other in reversed(session.study().runs)}
+    st.selectbox(
+        "Run",
+        titles,
+        format_func=titles.__getitem__,
+        label_visibility="collapsed",
+        **session.bound(
+            "run-widget", run.number, lambda number: st.session_state.update(run=number)
+        ),
+    )
+
+
+def require(meanwhile: Callable[[], None] | None = None, *, folds: bool = True) -> tuple[Run, int]:
+    """The selected run and fold. If there is no model to show yet, offer a way on and end the page."""
+    run = selected()
+    if run is None:
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            st.markdown("Nothing has been trained yet.", width="content")
+            st.button("Train now", on_click=start, type="primary", icon=":material/play_arrow:")
+            steps.link("train", "Or choose the settings first")
+        if meanwhile:
+            meanwhile()
+        st.stop()
+    fold = 0
+    with st.container(horizontal=True):
+        selector(run)
+        if folds and len(run.splits) > 1:
+            options = range(len(run.splits))
+            fold = st.selectbox(
+                "Fold",
+                options,
+                format_func=lambda k: f"The model of fold {k + 1}",
+                label_visibility="collapsed",
+                width=230,
+                **session.remembered("fold", 0, options),
+            )
+    if run.status == "running":
+        follow(run)
+        st.stop()
+    with st.container():
+        notices(run)
+        if run.status in ("paused", "stopped") and run.models:
+            st.info(f"This run was {run.status} at epoch {run.epoch} of {run.epochs}.")
+    if not run.models:
+        steps.link("train", "This run has no model. Go to Train")
+        st.stop()
+    return run, fold
+
+
+def notices(run: Run) -> None:
+    """Why a run failed, what its learner warned of, and what has changed since."""
+    if run.status == "failed":
+        st.error(f"**This run failed.** {plain(run.message)}")
+    elif run.message:
+        st.info(run.message)
+    if run.status != "running":
+        warn(run.notices)
+    if stale := summaries.stale_notice(session.study(), run):
+        st.info(stale, icon=":material/history:")
+
+
+def follow(run: Run) -> None:
+    """A run's progress and curves, redrawn while it goes on. A change of status reruns the page."""
+    status = run.status
+
+    @st.fragment(run_every=POLL_SECONDS if status == "running" else None)
+    def live() -> None:
+        if run.status != status:
+            st.rerun()
+        _progress(run)
+        chart("curves", summaries.run_curves(run), run.number)
+
+    with st.container(key="live"):
+        live()
+
+
+def _progress(run: Run) -> None:
+    epoch = f"epoch {run.epoch} of {run.epochs}"
+    if run.halting:
+        text = f"Halting at {epoch}, and scoring…"
+    elif run.status == "running":
+        left = run.seconds_left
+        text = (
+            "Starting…"
+            if left is None
+            else f"{epoch.capitalize()} · about {duration(max(round(left), 1))} left"
+        )
+    else:
+        early = run.status == "finished" and run.epoch < run.epochs
+        text = f"{'Stopped early' if early else run.status.capitalize()} at {epoch}"
+        if run.models:
+            text += f" · {duration(run.seconds)} of computing on {run.models[0].learner_.device_}"
+    st.progress(1.0 if run.status == "finished" else min(run.epoch / max(run.epochs, 1), 1.0), text)
+
+
+def accuracies(run: Run) -> None:
+    """The test accuracy beside the Euclidean baselines."""
+    if run.evaluation is None:
+        st.info("This run has no test results" + (" yet." if run.status == "paused" else "."))
+        return
+    table = summaries.accuracy_table(run.evaluation)
+    for column, (method, accuracy, right, interval) in zip(
+        st.columns(len(table)), table.to_numpy(), strict=True
+    ):
+        with column.container(border=True, gap="xxsmall"):
+            st.metric(method, accuracy)
+            st.caption(f"{right} test rows  \n95% interval {interval}")
+    if run.evaluation.optimistic:
+        warn([summaries.OPTIMISTIC])

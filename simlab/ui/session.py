@@ -1,0 +1,118 @@
+"""The visitor's study. It lives in the server's store, and its key lives in the URL.
+
+A reload empties Streamlit's session state and a page switch empties the URL's query, so each
+restores the other.
+"""
+
+import gc
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from simlab.datasets.catalogue import load_dataset
+from simlab.study.store import Kept, Store, default_folder
+from simlab.study.study import Study
+from simlab.ui.text import plain
+
+
+@st.cache_resource(show_spinner=False)
+def _store_in(folder: Path) -> Store:
+    return Store(folder)
+
+
+def store() -> Store:
+    return _store_in(default_folder())
+
+
+def attach() -> None:
+    """Find the study that the URL names, or else keep the session's, or else start one."""
+    current: Kept | None = st.session_state.get("kept")
+    key = st.query_params.get("study")
+    if current and current.deleted:
+        current = None
+    if key and (current is None or key != current.key):
+        try:
+            if found := store().get(key):
+                current = found
+            else:
+                forget(key)
+                tell(
+                    "There is no saved work at that link: it was deleted, or was never changed.",
+                    "info",
+                )
+        except ValueError as error:
+            tell(f"The work at that link could not be opened, and was left as it is. {error}")
+    if current is None:
+        start_afresh()
+    else:
+        switch_to(current)
+
+
+def start_afresh() -> None:
+    switch_to(store().add(Study(load_dataset("wine"))))
+
+
+def switch_to(target: Kept) -> None:
+    if st.session_state.get("kept") is not target:
+        for key in ("run", "fold", "unread"):
+            st.session_state.pop(key, None)
+        gc.collect()  # studies that visitors have left are cycles, which only a full collection frees
+    st.session_state["kept"] = target
+    if st.query_params.get("study") != target.key:
+        st.query_params["study"] = target.key
+
+
+def kept() -> Kept:
+    return st.session_state["kept"]
+
+
+def study() -> Study:
+    return kept().study
+
+
+def forget(key: str) -> None:
+    """Have the browser drop a link from its list of recent work."""
+    st.session_state.setdefault("forgotten", []).append(key)
+
+
+def tell(message: str, kind: str = "error") -> None:
+    """Leave a message, of kind "error", "info" or "success", for the next `show_news`."""
+    st.session_state.setdefault("news", []).append((kind, message))
+
+
+def show_news() -> None:
+    for kind, message in st.session_state.pop("news", []):
+        getattr(st, kind)(plain(message))
+    if kept().problem:
+        st.error(
+            f"**Your latest changes are not saved.** {plain(kept().problem)} Download the study from "
+            "**Save and export** before you leave, or delete runs or studies to make room."
+        )
+
+
+def attempt(change: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """Make a change from a callback. If it is refused, say why on the page and return None."""
+    try:
+        return change(*args, **kwargs)
+    except ValueError as error:
+        tell(str(error))
+        return None
+
+
+def bound(key: str, value: Any, change: Callable[[Any], Any]) -> dict[str, Any]:
+    """The arguments that make a widget show a value kept elsewhere, and pass edits to ``change``.
+
+    The widget then holds no state of its own, so a reload, a second tab or a refused edit cannot
+    leave it disagreeing with the study.
+    """
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: attempt(change, st.session_state[key])}
+
+
+def remembered(key: str, default: Any, options: Any = None) -> dict[str, Any]:
+    """`bound` for a choice of view, which outlives a page switch but is not part of the study."""
+    value = st.session_state.get(key, default)
+    value = value if options is None or value in options else default
+    return bound(f"{key}-widget", value, lambda new: st.session_state.update({key: new}))

@@ -1,0 +1,43 @@
+"""Users' text as text. Streamlit reads Markdown, maths, links and emoji codes in most strings."""
+
+import re
+from collections.abc import Iterable
+from html import escape
+
+import pandas as pd
+import streamlit as st
+
+from simlab.plots.style import class_colour
+
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Emoji codes, bare links and arrows are found after backslashes are removed. A word joiner, which
+# is invisible, breaks them up.
+_SHORTCUT = re.compile(r"(?<=:)(?=\S)|(?<=@)|(?<=www)(?=\.)|(?<=[-<>~])(?=[->=])", re.IGNORECASE)
+
+
+def plain(text: object) -> str:
+    """Markdown that shows exactly this text, on one line."""
+    unlinked = _SHORTCUT.sub("\u2060", " ".join(str(text).split()))
+    return _PUNCTUATION.sub(r"\\\g<0>", unlinked)
+
+
+def warn(sentences: Iterable[str | None]) -> None:
+    """Show each sentence, if there is one, as a warning."""
+    for sentence in filter(None, sentences):
+        st.warning(plain(sentence), icon=":material/warning:")
+
+
+def class_chips(values: pd.Series) -> None:
+    """Each class, in its colour, with a value."""
+    chips = "".join(
+        f'<span class="simlab-chip"><i style="background:{class_colour(code)}"></i>'
+        f"{escape(str(name))} <b>{escape(str(value))}</b></span>"
+        for code, (name, value) in enumerate(values.items())
+    )
+    st.html(f'<div class="simlab-chips">{chips}</div>')
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.2g} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
