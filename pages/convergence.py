@@ -47,9 +47,9 @@ def speed(run: Run, last_epoch: int) -> None:
     st.caption(
         "The steps are averaged over the folds. "
         * (len(run.models) > 1)
-        + "BIC rewards a close fit and charges for each parameter; R² is the share of the variation "
-        "explained. The polynomial family has no "
-        "amplitude, so the winner can change with the size of the steps."
+        + "BIC rewards a close fit and charges for each parameter; R² is the share of the "
+        "variation explained. The polynomial family has no amplitude, so the winner can change "
+        "with the size of the steps."
         + f" The loss changes after epoch {warmup}, when the warm-up ends."
         * (first <= warmup < last)
     )
@@ -59,7 +59,8 @@ def agreement(run: Run) -> None:
     st.header("Do the folds agree?", anchor=False)
     if len(run.models) < 2 or run.evaluation is None:
         st.markdown(
-            "Cross-validation learns a matrix in each fold, and their cosine shows whether they agree."
+            "Cross-validation learns a matrix in each fold, and their cosine shows whether they "
+            "agree."
         )
         if st.button("Train again with 10 folds", disabled=bool(runs.active())):
             session.study().set_training(folds=10)
@@ -75,9 +76,10 @@ def agreement(run: Run) -> None:
         grid.metric("Cosine of M, between folds", f"{cosines.mean_M:.4f}")
         grid.metric("Cosine of M to the identity", f"{cosines.identity_M:.4f}")
         st.caption(
-            "A cosine of 1 means the same matrix, up to scale. Every fold starts from the identity, "
-            "so agreement means something only above the cosine to the identity. M is the fairer "
-            "test, since rotating L does not change the metric. The heatmap shows L, as the paper does."
+            "A cosine of 1 means the same matrix, up to scale. Every fold starts from the "
+            "identity, so agreement means something only above the cosine to the identity. M is "
+            "the fairer test, since rotating L does not change the metric. The heatmap shows L, "
+            "as the paper does."
         )
     with right:
         chart("fold-cosines", cosine_figure(cosines.pairwise_L), run.number)

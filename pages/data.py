@@ -49,9 +49,7 @@ with controls:
         format_func=dataset_title,
         placeholder="Your own table is in use",
         required=True,
-        **session.bound(
-            "dataset", next(iter(built_in), None), lambda name: name and use_dataset(name)
-        ),
+        **session.bound("dataset", next(iter(built_in), None), use_dataset),
     )
     reading.uploader()
     st.selectbox(
@@ -92,8 +90,8 @@ with view:
     st.markdown(
         f"**{len(table):,}** rows{f' ({unlabelled:,} unlabelled)' * bool(unlabelled)} · "
         f"**{table.features.shape[1]:,}** features · **{len(table.classes)}** classes — split into "
-        f"**{len(data.split.train):,}** training, **{len(data.split.validation):,}** validation and "
-        f"**{len(data.split.test):,}** test rows"
+        f"**{len(data.split.train):,}** training, **{len(data.split.validation):,}** validation "
+        f"and **{len(data.split.test):,}** test rows"
     )
     if table.credit:
         st.caption(plain(table.credit))
@@ -111,7 +109,8 @@ with view:
         notes.append("Gaps are filled with the training rows' median, or commonest value.")
     if data.preprocessor.categories:
         notes.append(
-            f"A text feature becomes a 0/1 column for each of its {MAX_CATEGORIES} commonest values."
+            f"A text feature becomes a 0/1 column for each of its {MAX_CATEGORIES} commonest "
+            "values."
         )
     st.caption(
         "\n".join(f"- {plain(note)}" for note in notes) if len(notes) > 1 else plain("".join(notes))

@@ -11,8 +11,8 @@ from simlab.ui import recent, runs, session, steps
 
 steps.begin(
     "export",
-    "Your **study** (data, split, picks, settings and runs) is saved after every change. The link in "
-    "the address bar brings it back, and anyone who has that link can open it.",
+    "Your **study** (data, split, picks, settings and runs) is saved after every change. The "
+    "link in the address bar brings it back, and anyone who has that link can open it.",
 )
 study, store = session.study(), session.store()
 
@@ -54,7 +54,8 @@ with this:
             icon=":material/article:",
         )
     st.caption(
-        "The study file opens again here or in Python. The report is one HTML page that works offline."
+        "The study file opens again here or in Python. The report is one HTML page that works "
+        "offline."
     )
     with st.container(horizontal=True):
         st.button("Start a new study", on_click=session.start_afresh, icon=":material/add:")

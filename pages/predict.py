@@ -32,7 +32,8 @@ def expected_columns() -> None:
 
 def typed_case(model: Model, key: str) -> pd.DataFrame:
     """A form that starts from the typical case. A box left empty is a missing value."""
-    features, case = model.preprocessor_, {}
+    features = model.preprocessor_
+    case: dict[str, Any] = {}
     with st.container(height=460 if len(features.fills) > 21 else "content", border=False):
         grid = st.grid(min_column_width=170)
     for i, (name, typical) in enumerate(features.fills.items()):

@@ -60,7 +60,10 @@ with controls:
     training.settings()
     st.toggle(
         "Slow down to watch",
-        help="A small table trains in a blink. This waits between epochs, and does not change the result.",
+        help=(
+            "A small table trains in a blink. This waits between epochs, and does not change "
+            "the result."
+        ),
         **session.bound("watch-widget", st.session_state.get("watch", True), set_watching),
     )
 
@@ -98,7 +101,7 @@ with view:
             runs.accuracies(run)
         runs.notices(run)
     st.caption(
-        "Epoch 0 is the Euclidean distance. With k folds, the bands are one standard deviation wide "
-        "on each side. The warm-up trains on a gentler loss, but the same loss is drawn throughout. "
-        "The test curve is only drawn: nothing is chosen by it."
+        "Epoch 0 is the Euclidean distance. With k folds, the bands are one standard deviation "
+        "wide on each side. The warm-up trains on a gentler loss, but the same loss is drawn "
+        "throughout. The test curve is only drawn: nothing is chosen by it."
     )

@@ -52,6 +52,8 @@ class Model(LabelledScoreMixin, BaseEstimator):
     ['cultivar_1', 'cultivar_3']
     """
 
+    learner_: Any
+
     def __init__(self, learner: Any = None, *, scaling: str = "standard") -> None:
         self.learner = learner
         self.scaling = scaling
@@ -106,7 +108,7 @@ class Model(LabelledScoreMixin, BaseEstimator):
         return self.learner_.predict(rows)
 
     def energy(self, X: Any) -> np.ndarray:
-        """The energy of each row for each class of ``classes_``, shape (n, K). Lower fits better."""
+        """Each row's energy for each of ``classes_``, shape (n, K). Lower fits better."""
         rows = self._new_rows(X)
         return self.learner_.energy(rows)
 
@@ -170,14 +172,14 @@ class Model(LabelledScoreMixin, BaseEstimator):
     def _prepare(
         self, X: Any, reference_mask: Any, held_out: dict[str, Any]
     ) -> tuple[pd.DataFrame, dict[str, Any]]:
-        """Set ``preprocessor_`` and ``learner_``; return the rows and the learner's fit arguments."""
+        """Set ``preprocessor_`` and ``learner_``; return the rows and the arguments of ``fit``."""
         learner = resolve_learner(self.learner)
         frame = as_frame(X)
         if getattr(learner, "warm_start", False) and self.__sklearn_is_fitted__():
             self.learner_.set_params(**learner.get_params())
             self.learner_.set_callbacks(*getattr(learner, "_skl_callbacks", ()))
         else:
-            vars(self).pop("reference_names_", None)
+            self.__dict__.pop("reference_names_", None)
             self.preprocessor_ = Preprocessor.fit(frame, self.scaling)
             self.learner_ = clone(learner)
         reference = getattr(learner, "reference", None)

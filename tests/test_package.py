@@ -25,8 +25,8 @@ def test_the_library_trains_without_streamlit_and_plotly():
     code = (
         "import sys; sys.modules.update(streamlit=None, plotly=None); import simlab;"
         "d = simlab.load_dataset('iris');"
-        "print(simlab.cross_validate(simlab.XCoSiL(device='cpu'), d.features, d.labels, 2).accuracy,"
-        " 'torch' in sys.modules)"
+        "print(simlab.cross_validate(simlab.XCoSiL(device='cpu'), d.features, d.labels, "
+        "2).accuracy, 'torch' in sys.modules)"
     )
     accuracy, used_torch = run(code).split()
     assert float(accuracy) > 0.9

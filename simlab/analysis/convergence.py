@@ -105,7 +105,7 @@ def fit_convergence(steps: Any, first_epoch: int = 2) -> list[ConvergenceFit]:
         return {"alpha": alpha, "beta": beta, "gamma": gamma}, curve
 
     def search(family: Callable[[float], Candidate], grid: np.ndarray) -> Candidate:
-        """The one parameter that is not linear: the best of a grid, refined between its neighbours."""
+        """Find the nonlinear parameter on a grid, then refine it between its neighbours."""
         best = int(np.argmin([rss(family(value)) for value in grid]))
         bounds = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
         refined = minimize_scalar(
@@ -156,8 +156,8 @@ def convergence_cautions(steps: Any, fits: list[ConvergenceFit], decay: float = 
         cautions.append("The matrix did not move over these epochs, so there is no rate to fit.")
     elif (ratio := shrinkage(steps)) >= SHRUNK:
         cautions.append(
-            f"The steps do not shrink: the last third average {ratio:.2f} times the first. The matrix "
-            "is not converging over these epochs, whichever family fits best."
+            f"The steps do not shrink: the last third average {ratio:.2f} times the first. The "
+            "matrix is not converging over these epochs, whichever family fits best."
         )
     elif decay < 1:
         with np.errstate(all="ignore"):

@@ -135,10 +135,10 @@ def _fetch(entry: Entry) -> tuple[Any, Any, str]:
     except Exception as error:  # the network, the service and the parser each fail in their own way
         offline = [e.name for e in catalogue().values() if not e.needs_download]
         raise ValueError(
-            f"{entry.title} could not be downloaded from OpenML ({error}). Check the connection and "
-            f"try again. Or save the table as {entry.name}.csv, with a header and its class in a "
-            "column named 'class', and set the environment variable SIMLAB_DATA to its folder. "
-            f"These need no download: {', '.join(offline)}."
+            f"{entry.title} could not be downloaded from OpenML ({error}). Check the connection "
+            f"and try again. Or save the table as {entry.name}.csv, with a header and its class "
+            "in a column named 'class', and set the environment variable SIMLAB_DATA to its "
+            f"folder. These need no download: {', '.join(offline)}."
         ) from error
 
 

@@ -141,7 +141,7 @@ class Preprocessor:
         parts = []
         for name, fill in self.fills.items():
             if name not in self.categories:
-                parts.append(np.nan_to_num(_numbers(frame[name]), nan=fill)[:, None])
+                parts.append(np.nan_to_num(_numbers(frame[name]), nan=float(fill))[:, None])
             elif name in frame:
                 codes = pd.Index(self.categories[name]).get_indexer(
                     _texts(frame[name]).fillna(fill)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -111,7 +110,7 @@ class PinnedKFold(BaseCrossValidator):
     def __init__(
         self, pinned: Any = None, n_splits: int = 10, *, shuffle: bool = True, random_state: Any = 0
     ) -> None:
-        if not isinstance(n_splits, Integral) or n_splits < 2:
+        if not isinstance(n_splits, int | np.integer) or n_splits < 2:
             raise ValueError(f"n_splits must be a whole number, 2 or more; got {n_splits!r}.")
         self.pinned = pinned
         self.n_splits = n_splits

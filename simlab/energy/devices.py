@@ -36,7 +36,8 @@ def resolve_device(device: str) -> str:
         return device
     if not re.fullmatch(r"auto|mps|cuda(:\d+)?", str(device)):
         raise ValueError(
-            f"Unknown device {device!r}. Choose 'auto', 'cpu', 'cuda', 'cuda:N', 'mps' or 'torch-cpu'."
+            f"Unknown device {device!r}. Choose 'auto', 'cpu', 'cuda', 'cuda:N', 'mps' or "
+            "'torch-cpu'."
         )
     present = available_devices()
     chosen = {"auto": present[0], "cuda:0": "cuda"}.get(device, device)

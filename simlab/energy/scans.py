@@ -83,7 +83,7 @@ def scan_energies(keys: np.ndarray, mask: int, codes: np.ndarray, pairs: np.ndar
         seen = total = 0.0
         for t in range(len(row)):
             c = codes[np.uint64(row[t] & mask)]
-            D = _as_float(row[t] & ~mask)
+            D: float = _as_float(row[t] & ~mask)  # type: ignore[call-arg]  # Numba adds the context
             energy[c] += (seen - counts[c]) * D - (total - sums[c])
             counts[c] += 1.0
             sums[c] += D

@@ -16,7 +16,7 @@ from simlab.model import Model, resolve_learner
 def plan_folds(
     learner: Any, y: pd.Series, n_splits: int, picked: np.ndarray, seed: Any
 ) -> list[Split]:
-    """The folds. A learner that stops early gets validation rows out of each fold's training rows."""
+    """The folds. To stop early, each gives up some of its training rows for validation."""
     share = learner.validation_fraction if getattr(learner, "early_stopping", False) else 0
     splits = []
     for rest, test in PinnedKFold(picked, n_splits, random_state=seed).split(y, y):

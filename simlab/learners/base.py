@@ -36,7 +36,7 @@ class EnergyClassifier(LabelledScoreMixin, BaseEstimator):
     reference_labels_: np.ndarray
 
     def energy(self, X: Any) -> np.ndarray:
-        """The energy of each row for each class of ``classes_``, shape (n, K). Lower fits better."""
+        """Each row's energy for each of ``classes_``, shape (n, K). Lower fits better."""
         check_is_fitted(self)
         X = self._check_rows(X, reset=False)
         codes = class_codes(self.reference_labels_, self.classes_)

@@ -28,12 +28,13 @@ def scale_notices(X: np.ndarray, references: np.ndarray, names: Sequence[str]) -
     # A rare category's 0/1 column has a tiny deviation, but its steps are of size 1.
     spread = np.where(((low == X) | (high == X)).all(axis=0), (high - low) / 2, X.std(axis=0))
     if varies.any():
-        widest, narrowest = spread.argmax(), np.where(varies, spread, np.inf).argmin()
+        widest, narrowest = int(spread.argmax()), int(np.where(varies, spread, np.inf).argmin())
         if spread[widest] > MAX_SCALE_RATIO * spread[narrowest] > 0:
             notices.append(
                 f"The features differ wildly in scale: '{names[widest]}' spreads "
-                f"{spread[widest] / spread[narrowest]:,.0f} times as far as '{names[narrowest]}' and "
-                "will dominate the distances. Scale the features first, for example to z-scores."
+                f"{spread[widest] / spread[narrowest]:,.0f} times as far as '{names[narrowest]}' "
+                "and will dominate the distances. Scale the features first, for example to "
+                "z-scores."
             )
     outside = (references < 2 * low - high) | (references > 2 * high - low)
     if (far := varies & (outside.mean(axis=0) > 0.5)).any():

@@ -35,6 +35,10 @@ class CoSiL(
 ):
     """Learns L by minimising Eq. 7 over the reference set that a subclass supplies."""
 
+    history_: History
+    best_epoch_: int
+    _state: State
+
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "epochs": [Interval(Integral, 0, None, closed="left")],
         "learning_rate": [Interval(Real, 0, None, closed="neither")],
@@ -144,7 +148,7 @@ class CoSiL(
         device = resolve_device(self.device)
         resuming = self.warm_start and self.__sklearn_is_fitted__()
         if not resuming:
-            vars(self).pop("references_", None)  # unfitted until the new start is recorded
+            self.__dict__.pop("references_", None)  # unfitted until the new start is recorded
         X = self._check_rows(X, reset=not resuming)
         labelled, labels = split_labels(y, len(X))
         picked = row_mask(reference_mask, len(X), "reference_mask")
@@ -158,7 +162,7 @@ class CoSiL(
             )
         self.classes_ = classes
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        state: State = self._state if resuming else State.start(X.shape[1], seed)
+        state = self._state if resuming else State.start(X.shape[1], seed)
 
         parts = {"train": (X if labelled.all() else X[labelled], codes)}
         positions = np.flatnonzero(labelled)
@@ -244,7 +248,7 @@ class CoSiL(
     def _hold_out_validation(
         self, parts: dict[str, Cases], picked: np.ndarray, seed: int
     ) -> np.ndarray:
-        """Move a share of the training rows to ``parts["validation"]``; return the rest's places."""
+        """Make a share of the training rows validation rows, and return the rest's places."""
         X, codes = parts["train"]
         split = split_rows(codes, self.validation_fraction, 0, pinned=picked, random_state=seed)
         if not len(split.validation):

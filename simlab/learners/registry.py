@@ -10,14 +10,14 @@ from simlab.datasets.labels import name_all
 
 @dataclass(frozen=True)
 class Option:
-    """A constructor argument that a form can offer. Its default, and so its type, is the learner's."""
+    """A constructor argument that a form can offer. Its default and type are the learner's."""
 
     name: str
     label: str
     help: str
-    low: float | None = None
-    high: float | None = None
-    step: float | None = None
+    low: float = 0
+    high: float = 1
+    step: float = 1
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ def projection_figure(
     ringed: Any = (),
     height: int = 520,
 ) -> go.Figure:
-    """Rows by class, generated points as stars, and a ring round the rows whose id is ``ringed``."""
+    """Rows by class, generated points as stars, and rings round the ``ringed`` ids."""
     figure = new_figure(height, xaxis_title=short(axes[0], 60), yaxis_title=short(axes[1], 60))
     figure.update_layout(hovermode="closest", showlegend=True)
     many = len(rows.ids) >= WEBGL_FROM
@@ -68,7 +68,7 @@ def projection_figure(
     scatter = go.Scattergl if many else go.Scatter
     traces = []
     for dots in (rows, generated):
-        for code in sorted(set(dots.codes.tolist())):
+        for code in sorted(set(dots.codes.tolist()), key=lambda code: (code < 0, code)):
             marker = {
                 "color": class_colour(code),
                 "symbol": class_shape(code),

@@ -17,11 +17,12 @@ def asset(*names: str) -> str:
 
 @cache
 def plotly_loader() -> str:
-    """A statement that evaluates the installed plotly.js under a private name, needing no network."""
+    """A statement that evaluates the installed plotly.js under a private name, offline."""
     return (
         "if (!window.simlabPlotly) {\n"
         "const module = { exports: {} }, theirs = window.Plotly;\n"
-        f"(function (module, exports, define) {{\n{get_plotlyjs()}\n}}).call(window, module, module.exports);\n"
+        f"(function (module, exports, define) {{\n{get_plotlyjs()}\n}})"
+        ".call(window, module, module.exports);\n"
         "window.Plotly = theirs;\n"
         "window.simlabPlotly = module.exports;\n"
         'window.dispatchEvent(new Event("simlab-plotly"));\n'

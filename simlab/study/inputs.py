@@ -56,8 +56,8 @@ class Prepared:
         size = 2 * len(self.table.classes) * len(self.preprocessor.names)
         if recipe.method == "gaussian" and size > MAX_POINTS:
             raise ValueError(
-                f"The Gaussian set would have {size:,} points, more than {MAX_POINTS:,}. Use k-means "
-                "prototypes or medoids for a table with so many features and classes."
+                f"The Gaussian set would have {size:,} points, more than {MAX_POINTS:,}. Use "
+                "k-means prototypes or medoids for a table with so many features and classes."
             )
         X, y = (
             self.preprocessor.transform(self.table.features.iloc[train]),
@@ -107,7 +107,10 @@ class Inputs:
         counts = self.reference_counts()
         if counts.all() or not counts.any():
             return None
-        return f"There is no reference case for {name_all(counts.index[counts == 0])}. Every class needs at least one."
+        return (
+            f"There is no reference case for {name_all(counts.index[counts == 0])}. Every class "
+            "needs at least one."
+        )
 
     def obstacle(self) -> str | None:
         """Why training cannot start, if it cannot."""

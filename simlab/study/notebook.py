@@ -14,78 +14,37 @@ import pandas as pd
 from simlab import __version__
 from simlab.datasets.catalogue import catalogue, load_dataset
 from simlab.datasets.table import Table
+from simlab.study.inputs import Inputs
 from simlab.study.run import Run
+
+Cell = dict[str, Any]
 
 
 def notebook(run: Run, fold: int = 0) -> bytes:
     """The .ipynb file. It needs no other file, since it carries any table that is not built in."""
-    inputs, split = run.inputs, run.splits[0]
-    folds, seed = inputs.training.folds, inputs.data.setup.seed
+    inputs = run.inputs
     learner = inputs.model().learner.set_params(epochs=run.epoch)
-    defaults = inputs.training.entry.defaults
-    params = {
-        name: "(X_ref, y_ref)" if isinstance(value, tuple) else repr(_plain(value))
-        for name, value in learner.get_params().items()
-        if isinstance(value, tuple)
-        or value != defaults[name]
-        or name in ("epochs", "learning_rate")
-    }
-    references = f"picked = {_listing(inputs.picked.nonzero()[0].tolist())}"
-    if params.get("reference") == "(X_ref, y_ref)":
-        points, labels = learner.reference
-        references += f"\nX_ref = pd.DataFrame({_listing(points.to_dict('list'))})\ny_ref = {_listing(labels)}"
-    model = f"simlab.Model(learner, scaling={inputs.data.setup.scaling!r})"
-    settings = "".join(f"    {name}={value},\n" for name, value in params.items())
-    mask = (
-        f"    reference_mask=np.isin({'train' if folds == 1 else 'range(len(X))'}, picked),\n"
-        * inputs.picked.any().item()
-    )
-
     cells = [
         _markdown(
-            f"# Run {run.number}, repeated\n\nWritten by simlab {__version__}. Run all the cells to train the same model again."
+            f"# Run {run.number}, repeated\n\nWritten by simlab {__version__}. Run all the cells "
+            "to train the same model again."
         ),
-        _code("import numpy as np\nimport pandas as pd\n\nimport simlab"),
+        _code("import numpy as np", "import pandas as pd", "", "import simlab"),
         _markdown("## Data\n\n`X` holds the features as they were read, and `y` the classes."),
         *_data_cells(inputs.data.table),
         _markdown(
-            "## Reference set\n\nPicked rows are given by position, from 0. With no rows and no points, the learner generates its own set."
+            "## Reference set\n\nPicked rows are given by position, from 0. With no rows and no "
+            "points, the learner generates its own set."
         ),
-        _code(references),
+        _reference_cell(inputs, learner),
         _markdown("## Training"),
-        _code(f"learner = simlab.{inputs.training.entry.title}(\n{settings})"),
+        _learner_cell(inputs, learner),
+        *(_split_cells(inputs) if inputs.training.folds == 1 else [_folds_cell(inputs, fold)]),
     ]
-    if folds == 1:
-        held_out = {"val": ("validation", split.validation), "test": ("test", split.test)}
-        rows = "".join(
-            f"{name} = {_listing(positions.tolist())}\n" for name, positions in held_out.values()
-        )
-        curves = "".join(
-            f"    X_{key}=X.iloc[{name}],\n    y_{key}=y.iloc[{name}],\n"
-            for key, (name, positions) in held_out.items()
-            if len(positions)
-        )
-        scored = "test" if len(split.test) else "train"
-        cells += [
-            _code(f"{rows}train = np.setdiff1d(range(len(X)), validation + test)"),
-            _code(
-                f"model = {model}.fit(\n    X.iloc[train],\n    y.iloc[train],\n{mask}{curves})\n"
-                f"accuracy = model.score(X.iloc[{scored}], y.iloc[{scored}])\naccuracy"
-            ),
-        ]
-    else:
-        cells.append(
-            _code(
-                f"result = simlab.cross_validate(\n    {model},\n    X,\n    y,\n    n_splits={folds},\n{mask}"
-                f"    random_state={seed},\n)\nmodel, accuracy = result.models[{fold}], result.accuracy\nresult"
-            )
-        )
     if run.evaluation:
         cells.append(_markdown(f"The test accuracy in the app was {run.evaluation.accuracy:.6f}."))
     cells += [
-        _markdown(
-            "## The result\n\nNew rows go in as they are, with the same column names: `model.predict(rows)`."
-        ),
+        _markdown("## The result\n\nNew rows go in as they are, with the same column names."),
         _code("model.history_.to_frame().tail()"),
         _code("model.get_mahalanobis_matrix(scaled=True).round(2)"),
         _code("model.predict(X.head())"),
@@ -101,7 +60,7 @@ def notebook(run: Run, fold: int = 0) -> bytes:
     return json.dumps(content, indent=1).encode()
 
 
-def _data_cells(table: Table) -> list[dict[str, Any]]:
+def _data_cells(table: Table) -> list[Cell]:
     for entry in catalogue().values():
         anywhere = not entry.source.startswith("openml") and entry.local_file is None
         if (
@@ -111,7 +70,8 @@ def _data_cells(table: Table) -> list[dict[str, Any]]:
         ):
             return [
                 _code(
-                    f"data = simlab.load_dataset({entry.name!r})\nX, y = data.features, data.labels\nX.head()"
+                    f"data = simlab.load_dataset({entry.name!r})\nX, y = data.features, "
+                    "data.labels\nX.head()"
                 )
             ]
     # The labels travel as the index, where their name cannot clash with a feature's.
@@ -124,9 +84,65 @@ def _data_cells(table: Table) -> list[dict[str, Any]]:
         _code(
             "import base64\nimport io\n\n"
             "table = pd.read_parquet(io.BytesIO(base64.b64decode(TABLE)))\n"
-            f"X, y = table.reset_index(drop=True), pd.Series(table.index, name={table.labels.name!r})\nX.head()"
+            "X, y = table.reset_index(drop=True), pd.Series(table.index, "
+            f"name={table.labels.name!r})\nX.head()"
         ),
     ]
+
+
+def _reference_cell(inputs: Inputs, learner: Any) -> Cell:
+    lines = [f"picked = {_listing(inputs.picked.nonzero()[0].tolist())}"]
+    if isinstance(reference := getattr(learner, "reference", None), tuple):
+        lines.append(f"X_ref = pd.DataFrame({_listing(reference[0].to_dict('list'))})")
+        lines.append(f"y_ref = {_listing(reference[1])}")
+    return _code(*lines)
+
+
+def _learner_cell(inputs: Inputs, learner: Any) -> Cell:
+    """Every option is spelled out, so that a later change of default does not change the result."""
+    entry = inputs.training.entry
+    arguments = [
+        f"{name}=(X_ref, y_ref)" if isinstance(value, tuple) else f"{name}={_plain(value)!r}"
+        for name, value in learner.get_params().items()
+        if name in inputs.training.options or value != entry.defaults[name]
+    ]
+    return _code(
+        _call(f"learner = simlab.{entry.title}", arguments),
+        f"model = simlab.Model(learner, scaling={inputs.data.setup.scaling!r})",
+    )
+
+
+def _split_cells(inputs: Inputs) -> list[Cell]:
+    split = inputs.data.split
+    arguments = ["X.iloc[train]", "y.iloc[train]"]
+    if inputs.picked.any():
+        arguments.append("reference_mask=np.isin(train, picked)")
+    for key, name, rows in (("val", "validation", split.validation), ("test", "test", split.test)):
+        if len(rows):
+            arguments += [f"X_{key}=X.iloc[{name}]", f"y_{key}=y.iloc[{name}]"]
+    score = ["accuracy = model.score(X.iloc[test], y.iloc[test])", "accuracy"]
+    return [
+        _code(
+            f"validation = {_listing(split.validation.tolist())}",
+            f"test = {_listing(split.test.tolist())}",
+            "train = np.setdiff1d(range(len(X)), validation + test)",
+        ),
+        _code(_call("model.fit", arguments), *(score if len(split.test) else [])),
+    ]
+
+
+def _folds_cell(inputs: Inputs, fold: int) -> Cell:
+    arguments = ["model", "X", "y", f"n_splits={inputs.training.folds}"]
+    arguments += ["reference_mask=picked", f"random_state={inputs.data.setup.seed}"]
+    return _code(
+        _call("result = simlab.cross_validate", arguments),
+        f"model, accuracy = result.models[{fold}], result.accuracy",
+        "result",
+    )
+
+
+def _call(function: str, arguments: list[str]) -> str:
+    return "".join([f"{function}(\n", *(f"    {argument},\n" for argument in arguments), ")"])
 
 
 def _plain(value: Any) -> Any:
@@ -137,16 +153,16 @@ def _listing(value: Any) -> str:
     return pformat(value, width=96, compact=True, sort_dicts=False)
 
 
-def _markdown(source: str) -> dict[str, Any]:
+def _markdown(source: str) -> Cell:
     return {"cell_type": "markdown", "metadata": {}, "source": source}
 
 
-def _code(source: str, hidden: bool = False) -> dict[str, Any]:
+def _code(*lines: str, hidden: bool = False) -> Cell:
     metadata = {"jupyter": {"source_hidden": True}} if hidden else {}
     return {
         "cell_type": "code",
         "metadata": metadata,
-        "source": source,
+        "source": "\n".join(lines),
         "outputs": [],
         "execution_count": None,
     }

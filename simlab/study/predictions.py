@@ -45,7 +45,8 @@ def prediction_table(
     gaps = rows.reindex(columns=[name for name in preprocessor.columns if name in rows]).isna()
     if n := int(gaps.any(axis=1).sum()):
         warnings.append(
-            f"{n} row{'s have' if n > 1 else ' has'} gaps, filled with the training rows' median or commonest value."
+            f"{n} row{'s have' if n > 1 else ' has'} gaps, filled with the training rows' median "
+            "or commonest value."
         )
     used = rows.columns.isin(preprocessor.columns)
     own = rows.reset_index(drop=True).rename(

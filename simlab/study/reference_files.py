@@ -52,16 +52,15 @@ def read(data: Prepared, source: Any, name: str | None) -> tuple[ReferenceSet, l
     """The reference set in a file, and notes on it."""
     table, preprocessor = data.table, data.preprocessor
     case, label = _own_columns(data)
-    frame, _ = read_new_rows(
-        source, preprocessor.names, [case, label, *preprocessor.categories], name=name
-    )
+    frame, _ = read_new_rows(source, preprocessor.names, list(preprocessor.categories), name=name)
     if label not in frame:
         raise ValueError(f"The file has no column '{label}', which must hold each case's class.")
     preprocessor.encode(frame)  # names a missing column or a bad value
     known = {str(value): value for value in table.classes}
     if strangers := sorted(set(frame[label].fillna("(empty)")) - set(known)):
         raise ValueError(
-            f"The file's classes include {name_all(strangers)}, but the table's are {name_all(known)}."
+            f"The file's classes include {name_all(strangers)}, but the table's are "
+            f"{name_all(known)}."
         )
 
     # A line is a row of the table if it has that row's class and values. Among identical rows,

@@ -56,7 +56,7 @@ class ReferenceSet:
 
     @property
     def intact(self) -> bool:
-        """Whether all that the recipe gave is still here, so that it can be made again elsewhere."""
+        """Whether all that the recipe gave is still here, so that each fold can make its own."""
         return self.recipe is not None and self.generated <= set(self.ids)
 
     @property

@@ -17,7 +17,10 @@ from simlab.study.study import Study
 from simlab.study.views import run_projection
 
 MOST_LINES = 200
-POLICY = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; img-src data: blob:"
+POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
+    "img-src data: blob:"
+)
 
 _DRAW = """
 for (const source of document.querySelectorAll("figure > script")) {
@@ -33,7 +36,8 @@ def report(study: Study) -> bytes:
         _text("h1", f"{table.name}: a simlab study"),
         _text(
             "p",
-            f"{len(table):,} rows, {table.features.shape[1]} features, {len(table.classes)} classes. {table.credit}",
+            f"{len(table):,} rows, {table.features.shape[1]} features, {len(table.classes)} "
+            f"classes. {table.credit}",
         ),
         *(
             _text("p", note, "warning" if note in table.warnings else "note")

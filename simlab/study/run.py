@@ -217,5 +217,8 @@ class Run:
 
 def _explain(error: Exception) -> str:
     if isinstance(error, MemoryError) or "out of memory" in str(error):
-        return "The device ran out of memory. Try fewer folds, fewer reference cases or another device."
+        return (
+            "The device ran out of memory. Try fewer folds, fewer reference cases or another "
+            "device."
+        )
     return str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"

@@ -78,12 +78,12 @@ class Store:
         self._used: int | None = None
 
     def add(self, study: Study) -> Kept:
-        """Keep a study under a new key. Nothing is written until it changes, or `save` is called."""
+        """Keep a study under a new key. It is written on its first change, or by `save`."""
         with self._lock:
             return self._watch(Kept(secrets.token_hex(16), study))
 
     def get(self, key: str) -> Kept | None:
-        """The study with this key, or None. A damaged one raises a `ValueError` and is left alone."""
+        """The study with this key, or None. A damaged one is left alone, with a `ValueError`."""
         if not KEY.fullmatch(key):
             return None
         with self._lock:
@@ -162,7 +162,7 @@ class Store:
                 path.unlink()
 
     def _reserve(self, size: int) -> None:
-        """Count new bytes against the limit. The count only grows, so it is redone before a refusal."""
+        """Count new bytes against the limit. Removals are counted only before a refusal."""
         with self._space_lock:
             if self._used is None or self._used + size > self._limit:
                 self._used = folder_size(self.folder)

@@ -181,7 +181,8 @@ class Study:
                 self._prepare(self.table, self.inputs.data.setup, references)
                 return [
                     *notes,
-                    f"{moved} of the rows were held out, so the split was made again to train on them.",
+                    f"{moved} of the rows were held out, so the split was made again to train on "
+                    "them.",
                 ]
             self._set_references(references)
             return notes
@@ -246,6 +247,24 @@ class Study:
         from simlab.study import saving
 
         return saving.study_from_file(source)
+
+    def export(self, run: Run, what: str, path: str | os.PathLike[str], fold: int = 0) -> None:
+        """Write one of a run's exports, such as "predictions". docs/files.md lists them."""
+        from simlab.study.exports import EXPORTS
+
+        if what not in EXPORTS:
+            raise ValueError(f"Unknown export {what!r}. The choices are {name_all(EXPORTS)}.")
+        if run.status == "running" or not 0 <= fold < len(run.models):
+            raise ValueError(
+                f"Run {run.number} is {run.status}, with no model to export as fold {fold}."
+            )
+        archive.write_atomically(path, EXPORTS[what].make(run, fold))
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the data's summary, the reference set and every run as one offline HTML page."""
+        from simlab.study.report import report
+
+        archive.write_atomically(path, report(self))
 
     @classmethod
     def of(cls, inputs: Inputs) -> "Study":

@@ -19,8 +19,8 @@ from simlab.study.run import Run
 from simlab.study.study import Study
 
 OPTIMISTIC = (
-    "These figures are optimistic: the reference cases were chosen with rows of every fold in view. "
-    "Picked rows were kept for training in each fold."
+    "These figures are optimistic: the reference cases were chosen with rows of every fold in "
+    "view. Picked rows were kept for training in each fold."
 )
 FIRST_STEP = 2
 
@@ -63,7 +63,10 @@ def settings_table(run: Run) -> pd.DataFrame:
         "Seed": data.setup.seed,
         "Split": f"{training.folds} folds over all rows"
         if training.folds > 1
-        else f"{len(split.train):,} training, {len(split.validation):,} validation, {len(split.test):,} test rows",
+        else (
+            f"{len(split.train):,} training, {len(split.validation):,} validation, "
+            f"{len(split.test):,} test rows"
+        ),
         "Learner": training.entry.title,
         "Reference set": run.inputs.references.title
         if training.entry.takes_references
@@ -115,8 +118,8 @@ class Convergence:
     @property
     def verdict(self) -> str:
         best = self.fits[0]
-        ties = [fit.family for fit in self.fits[1:] if fit.tied]
-        tie = f" It ties with {' and '.join(ties)}: their BICs are within 2." if ties else ""
+        ties = ", ".join(fit.family for fit in self.fits[1:] if fit.tied)
+        tie = f" It ties with {ties} (BIC within 2)." if ties else ""
         return f"The best fit is {best.family}, with R² = {best.r2:.3f}.{tie}"
 
     def table(self) -> pd.DataFrame:

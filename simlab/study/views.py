@@ -77,7 +77,7 @@ class View:
 
 
 def sample_rows(rows: np.ndarray, codes: np.ndarray, most: int, seed: int) -> np.ndarray:
-    """At most about ``most`` rows at random, with a few of every class so that each can be picked."""
+    """At most ``most`` rows at random, with a few of every class so that each can be picked."""
     if len(rows) <= most:
         return rows
     rows = np.random.default_rng(seed).permutation(rows)

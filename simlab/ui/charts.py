@@ -55,7 +55,8 @@ def take_picks() -> None:
         refused = apply_edits(session.study(), message, st.session_state.setdefault("applied", {}))
         if refused:
             st.toast(
-                f"{refused} unlabelled row{'s' * (refused > 1)} skipped: a reference case needs a class."
+                f"{refused} unlabelled row{'s' * (refused > 1)} skipped: a reference case needs "
+                "a class."
             )
 
 

@@ -22,7 +22,9 @@ ABOUT_VIEWS = {
     "learned": "PCA under the metric of the latest run on this split.",
 }
 ABOUT_METHODS = {
-    "gaussian": "The paper's set: points on an ellipsoid round each class's mean, two for each feature.",
+    "gaussian": (
+        "The paper's set: points on an ellipsoid round each class's mean, two for each feature."
+    ),
     "kmeans": "The centres of clusters within each class.",
     "medoids": "The real rows that best stand for their class.",
     "random": "Real rows, drawn at random from each class.",
@@ -54,7 +56,7 @@ def choose_view() -> tuple[View, str]:
                 for axis, default in (("Across", names[0]), ("Up", names[min(1, len(names) - 1)]))
             )
             features = x, y
-        # The spinner stays in this row: on a line of its own it would shift the plot under the pointer.
+        # On a line of its own, the spinner would shift the plot under the pointer.
         try:
             with st.spinner("Laying out…") if kind == "tsne" else nullcontext():
                 view = study_view(study, kind, features)
@@ -66,7 +68,8 @@ def choose_view() -> tuple[View, str]:
     if len(view.rows) < total:
         return (
             view,
-            f"{about} A sample of {len(view.rows):,} of the {total:,} training rows is shown, and every pick.",
+            f"{about} A sample of {len(view.rows):,} of the {total:,} training rows is shown, "
+            "and every pick.",
         )
     return view, f"{about} Only training rows are shown."
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -121,9 +122,9 @@ def _role_controls(roles: dict[str, Any], chosen: dict[str, str], change: Callab
     if len(roles) <= ROLE_BOXES:
         grid = st.grid(min_column_width=150)
         for i, (column, role) in enumerate(roles.items()):
-            grid.selectbox(plain(column), ROLES, **session.bound(f"role-{i}", role, lambda new, column=column: assign(column, new)))
+            grid.selectbox(plain(column), ROLES, **session.bound(f"role-{i}", role, partial(assign, column)))
         return
     left, right = st.columns(2)
     left.dataframe(pd.DataFrame({"column": list(roles), "role": list(roles.values())}), hide_index=True, height=230)
     column = right.selectbox("Column", list(roles))
-    right.selectbox("Its role", ROLES, **session.bound("role", roles[column], lambda new: assign(column, new)))
+    right.selectbox("Its role", ROLES, **session.bound("role", roles[column], partial(assign, column)))

@@ -14,7 +14,9 @@ def _mount(key: str, **display: object) -> None:
     study = kept.study
     data = {
         "key": kept.key,
-        "name": f"{study.table.name} ({len(study.references)} reference cases, {len(study.runs)} runs)",
+        "name": (
+            f"{study.table.name} ({len(study.references)} reference cases, {len(study.runs)} runs)"
+        ),
         "saved": session.store().on_disk(kept),
         "forget": st.session_state.get("forgotten", []),
     }

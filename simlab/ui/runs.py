@@ -45,7 +45,7 @@ def selector(run: Run) -> None:
 
 
 def require(meanwhile: Callable[[], None] | None = None, *, folds: bool = True) -> tuple[Run, int]:
-    """The selected run and fold. If there is no model to show yet, offer a way on and end the page."""
+    """The selected run and fold. With no model to show yet, offer a way on and end the page."""
     run = selected()
     if run is None:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):

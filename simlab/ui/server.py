@@ -8,9 +8,9 @@ from simlab._paths import ROOT
 def keep_offline() -> None:
     """Stop Streamlit from asking a web service for this machine's public address.
 
-    It does so when it listens on all interfaces or meets a foreign origin, and has no setting for it.
+    It does so on a wildcard address or a foreign origin, and has no setting to prevent it.
     """
-    net_util.get_external_ip = lambda: None
+    net_util.get_external_ip = lambda: None  # type: ignore[assignment]
 
 
 def serve(arguments: list[str]) -> None:

@@ -58,7 +58,7 @@ def switch_to(target: Kept) -> None:
     if st.session_state.get("kept") is not target:
         for key in ("run", "fold", "unread"):
             st.session_state.pop(key, None)
-        gc.collect()  # studies that visitors have left are cycles, which only a full collection frees
+        gc.collect()  # abandoned studies are cycles, which only a full collection frees
     st.session_state["kept"] = target
     if st.query_params.get("study") != target.key:
         st.query_params["study"] = target.key
@@ -87,8 +87,8 @@ def show_news() -> None:
         getattr(st, kind)(plain(message))
     if kept().problem:
         st.error(
-            f"**Your latest changes are not saved.** {plain(kept().problem)} Download the study from "
-            "**Save and export** before you leave, or delete runs or studies to make room."
+            f"**Your latest changes are not saved.** {plain(kept().problem)} Download the study "
+            "from **Save and export** before you leave, or delete runs or studies to make room."
         )
 
 

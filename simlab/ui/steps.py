@@ -46,7 +46,7 @@ def link(name: str, label: str) -> None:
 
 
 def begin(name: str, about: str, *, news: bool = True) -> None:
-    """Open a page with its title, a link to the next step, a line on what it is for, and any news."""
+    """Open a page with its title, a link to the next step, a line on its terms, and any news."""
     with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.title(STEPS[name][0], anchor=False)

@@ -56,7 +56,10 @@ def settings() -> None:
         "Test on",
         sorted({1, 3, 5, 10, training.folds}),
         format_func=lambda k: "One split" if k == 1 else f"{k} folds",
-        help="One split uses the Data page's. With k folds, every row takes a turn as a test row, and a generated reference set is generated again in each fold.",
+        help=(
+            "One split uses the Data page's. With k folds, every row takes a turn as a test "
+            "row, and a generated reference set is generated again in each fold."
+        ),
         **_bound("folds", training.folds),
     )
     more = st.container(), st.expander("More settings")

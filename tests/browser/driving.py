@@ -14,7 +14,7 @@ from tests.helpers import ROOT, wait_until
 
 
 class Server:
-    """``streamlit run app.py``, or, from a folder of its own, the command in SIMLAB_TEST_COMMAND."""
+    """``streamlit run app.py``, or SIMLAB_TEST_COMMAND from a folder of its own."""
 
     def __init__(self, folder):
         self.folder, self.log = folder, folder / "log.txt"
@@ -131,13 +131,14 @@ class Visitor:
         )
 
     def cases(self, trace):
-        """The id and screen position of each case in one of the picker's traces, by Plotly's own sums."""
+        """The id and screen position, as Plotly has it, of each case in a trace of the picker."""
         return self.chart(
             "reference-set",
             """{
               const { x, y, customdata } = plot.data[argument], { xaxis, yaxis } = plot._fullLayout;
               const area = plot.querySelector(".nsewdrag").getBoundingClientRect();
-              return customdata.map((id, i) => [id, area.left + xaxis.d2p(x[i]), area.top + yaxis.d2p(y[i])]);
+              return customdata.map((id, i) =>
+                [id, area.left + xaxis.d2p(x[i]), area.top + yaxis.d2p(y[i])]);
             }""",
             trace,
         )

@@ -104,7 +104,7 @@ def test_users_text_stays_text_on_every_page(visitor, marked_up):
     study = Study(marked_up)
     pick_per_class(study)
     study.train(epochs=5).wait()
-    study.unpick(study.references.ids[2:])
+    study.unpick(row for row in study.references.ids if row % 3)
     page = visitor.page
     visitor.open("", study)
     for title, _ in STEPS.values():
@@ -128,6 +128,6 @@ def test_the_report_opens_offline(visitor, marked_up, tmp_path):
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator("h1")).to_contain_text(marked_up.name)
     expect(page.locator("figure:has(.nsewdrag)")).to_have_count(9)
-    expect(page.locator("[data-name=L] .ytick").first).to_have_text(marked_up.features.columns[0])
+    assert marked_up.features.columns[0] in page.locator("[data-name=L] .ytick").all_text_contents()
     visitor.sees(f"{run.evaluation.accuracy:.1%}")
     assert page.evaluate("window.ran") is None

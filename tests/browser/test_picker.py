@@ -115,7 +115,7 @@ def test_thousands_of_rows_can_be_picked_by_touch(new_visitor):
 
 
 def test_the_jupyter_widget_draws_and_sends_clicks(visitor, wine):
-    """The widget's module, mounted as anywidget mounts it, with its messages carried by the test."""
+    """The widget's module, mounted as anywidget mounts it, with the test as the kernel."""
     study = Study(wine)
     widget, page = study.picker(), visitor.page
     page.expose_function(
@@ -123,10 +123,16 @@ def test_the_jupyter_widget_draws_and_sends_clicks(visitor, wine):
     )
     page.evaluate(
         """async ([source, data]) => {
-          const module = await import(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
+          const script = new Blob([source], { type: "text/javascript" });
+          const module = await import(URL.createObjectURL(script));
           let changed;
-          const send = async (message) => { data = await relay(message); changed(); document.title = data.picked; };
-          module.default.render({ el: document.body, model: { get: () => data, on: (_, f) => (changed = f), send } });
+          const send = async (message) => {
+            data = await relay(message);
+            changed();
+            document.title = data.picked;
+          };
+          const model = { get: () => data, on: (_, listener) => (changed = listener), send };
+          module.default.render({ el: document.body, model });
         }""",
         [widget._esm, widget.data],
     )

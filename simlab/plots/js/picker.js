@@ -13,11 +13,19 @@ const TOOLS = {
 const CLICK_SLOP = 5; // pixels that a pointer may travel during a click
 const CLICK_REACH = 14; // pixels from a click to the case that it takes
 
+function span(values) {
+  const low = values.reduce((a, b) => Math.min(a, b));
+  const high = values.reduce((a, b) => Math.max(a, b));
+  const margin = 0.06 * (high - low) || 1;
+  return [low - margin, high + margin];
+}
+
 function createPicker(parent, Plotly, send) {
   const chart = createChart(parent, Plotly, { doubleClick: false });
   const { plot, toolbar } = chart;
   const client = Math.random().toString(36).slice(2);
-  let latest, press, listening, picked;
+  let latest, press, listening, picked, view, ranges, zoomed;
+  let resets = 0;
   let pending = [];
   let count = 0;
   let tool = "pan";
@@ -30,9 +38,11 @@ function createPicker(parent, Plotly, send) {
       draw();
     }),
   ]);
-  addButton(toolbar, "Reset view", "Show every case", () =>
-    Plotly.relayout(plot, { "xaxis.autorange": true, "yaxis.autorange": true }).then(draw),
-  );
+  addButton(toolbar, "Reset view", "Show every case", () => {
+    [zoomed, ranges] = [false, null];
+    resets += 1;
+    draw();
+  });
   const hint = addElement(toolbar, "span", "simlab-hint");
 
   function* cases(traces) {
@@ -58,17 +68,25 @@ function createPicker(parent, Plotly, send) {
       { ...rings, ...at(new Set([...picked].filter((id) => id >= 0))), showlegend: false },
       { ...rings, ...at(new Set(latest.highlighted)), marker: halo, meta: "ink", showlegend: false },
     ].map((trace) => ({ ...trace, selectedpoints: null }));
-    const layout = { ...latest.figure.layout, dragmode: tool, selections: [], uirevision: latest.view };
-    // Fixed ranges keep the cases from shifting under the pointer when a ring lands near an edge.
-    if (plot.layout?.uirevision === latest.view && plot.dataset.points === String(all.length)) {
-      for (const axis of ["xaxis", "yaxis"]) layout[axis] = { ...layout[axis], range: [...plot.layout[axis].range] };
-    }
-    plot.dataset.points = all.length;
+    // The ranges are held, so that no case shifts under the pointer. They are fitted again only for
+    // another projection, or for new points out of sight when the user has not zoomed.
+    const within = (value, [low, high]) => low <= value && value <= high;
+    if (view !== latest.view) [view, zoomed, ranges] = [latest.view, false, null];
+    if (ranges && !zoomed && !all.every(({ x, y }) => within(x, ranges[0]) && within(y, ranges[1]))) ranges = null;
+    ranges ??= [span(all.map(({ x }) => x)), span(all.map(({ y }) => y))];
+    const layout = { ...latest.figure.layout, dragmode: tool, selections: [], uirevision: `${view} ${resets}` };
+    layout.xaxis = { ...layout.xaxis, range: ranges[0] };
+    layout.yaxis = { ...layout.yaxis, range: ranges[1] };
     chart.update({ name: "reference-set", figure: { data, layout } });
     for (const [mode, button] of buttons) button.setAttribute("aria-pressed", mode === tool);
     hint.textContent = TOOLS[tool][1];
     if (plot.on && !listening) {
-      listening = plot.on("plotly_selected", (selection) => {
+      listening = true;
+      plot.on("plotly_relayout", (change) => {
+        if (!Object.keys(change).some((key) => key.includes("range"))) return;
+        [zoomed, ranges] = [true, [[...plot.layout.xaxis.range], [...plot.layout.yaxis.range]]];
+      });
+      plot.on("plotly_selected", (selection) => {
         const ids = (selection?.points ?? []).map((point) => point.customdata).filter(Number.isInteger);
         if (ids.length) setTimeout(edit, 0, !alt, ids);
       });
@@ -84,7 +102,7 @@ function createPicker(parent, Plotly, send) {
   // Plotly's own click event needs a hover first, which a quick click or a touch does not give.
   function click({ clientX, clientY }) {
     const area = plot.querySelector(".nsewdrag").getBoundingClientRect();
-    const [[left, right], [bottom, top]] = [plot.layout.xaxis.range, plot.layout.yaxis.range];
+    const [[left, right], [bottom, top]] = ranges;
     let nearest;
     let reach = CLICK_REACH;
     for (const { id, x, y } of cases(plot.data)) {

@@ -1,0 +1,41 @@
+"""The ``simlab`` command. With no subcommand it starts the app.
+
+Exit codes: 0 done, 1 the input could not be used, 2 the command line is wrong, 130 interrupted.
+Heavy imports wait inside the commands, so that ``--help`` is quick.
+"""
+
+from typing import Annotated
+
+import typer
+
+from simlab import __version__
+from simlab.cli import inspect, predict, studies, train
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (inspect.inspect, train.train, predict.predict, studies.studies):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def start(
+    context: typer.Context,
+    port: Annotated[int | None, typer.Option(help="The app's port.")] = None,
+    address: Annotated[
+        str | None, typer.Option(help="Where it listens; by default, loopback only.")
+    ] = None,
+    headless: Annotated[bool, typer.Option("--headless", help="Do not open a browser.")] = False,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Learn what makes two cases similar. With no command, start the app."""
+    if version:
+        print(__version__)
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        from simlab.ui.server import serve
+
+        settings = {"port": port, "address": address, "headless": headless or None}
+        serve([f"--server.{name}={value}" for name, value in settings.items() if value is not None])
+
+
+def main() -> None:
+    app(prog_name="simlab")

@@ -1,0 +1,72 @@
+"""The arguments that several commands take, and what they mean."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+File = Annotated[
+    Path, typer.Argument(help="A table: CSV, text, Excel, ODS, Parquet, ARFF, …", metavar="FILE")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, for an error too.")]
+Label = Annotated[
+    str | None, typer.Option(help="The class column: its name, or its position from 0.")
+]
+Ids = Annotated[list[str] | None, typer.Option("--id", help="A column that only names the rows.")]
+Ignored = Annotated[list[str] | None, typer.Option("--ignore", help="A column to leave out.")]
+Features = Annotated[
+    list[str] | None, typer.Option("--feature", help="A column to learn from after all.")
+]
+Sheets = Annotated[list[str] | None, typer.Option(help="A workbook's sheet, by name.")]
+Header = Annotated[int | None, typer.Option(help="The header's line, from 1; 0 for none.")]
+Separator = Annotated[str | None, typer.Option(help="One character, or 'tab'.")]
+Decimal = Annotated[str | None, typer.Option(help="The decimal mark, '.' or ','.")]
+Encoding = Annotated[str | None, typer.Option(help="For example utf-8 or cp1252.")]
+
+
+def layout(sheet: Any, header: Any, separator: Any, decimal: Any, encoding: Any) -> dict[str, Any]:
+    separator = "\t" if separator in ("tab", "\\t") else separator
+    return {
+        "sheet": sheet or None,
+        "header": header,
+        "separator": separator,
+        "decimal": decimal,
+        "encoding": encoding,
+    }
+
+
+def read_file(
+    file: Path, label: str | None, ids: Any, ignored: Any, features: Any, layout: dict[str, Any]
+) -> Any:
+    from simlab.datasets.reading import TableError, read_table
+
+    named = {"id": ids, "ignored": ignored, "feature": features}
+    options: dict[str, Any] = {
+        "roles": {name: role for role, names in named.items() for name in names or []},
+        **layout,
+    }
+    try:
+        return read_table(file, label, **options)
+    except TableError as error:
+        # A number is a column's name if there is such a column, and otherwise a position.
+        if label and label.isdecimal() and error.option == "label":
+            return read_table(file, int(label), **options)
+        raise
+
+
+def parse_setting(text: str) -> tuple[str, Any]:
+    name, _, value = text.partition("=")
+    try:
+        return name.replace("-", "_"), json.loads(value.lower())
+    except ValueError:
+        raise typer.BadParameter(
+            f"{text!r} is not NAME=VALUE with a number, true or false.", param_hint="--set"
+        ) from None
+
+
+def check_output(out: Path, *inputs: Path) -> None:
+    if out.is_dir() or not out.resolve().parent.is_dir():
+        raise ValueError(f"Cannot write {out}: give a file name in a folder that exists.")
+    if out.resolve() in [path.resolve() for path in inputs]:
+        raise ValueError(f"{out} is an input, and would be overwritten. Choose another --out.")

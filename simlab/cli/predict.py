@@ -1,0 +1,67 @@
+"""``simlab predict``."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from simlab.cli.options import (
+    Decimal,
+    Encoding,
+    File,
+    Header,
+    Json,
+    Separator,
+    Sheets,
+    check_output,
+    layout,
+)
+from simlab.cli.output import finish, progress_bar, reporting
+
+
+def predict(
+    model_file: Annotated[
+        Path, typer.Argument(help="A model from the app or simlab train.", metavar="MODEL")
+    ],
+    file: File,
+    out: Annotated[
+        Path | None, typer.Option(help="Write the CSV here, not to standard output.")
+    ] = None,
+    sheet: Sheets = None,
+    header: Header = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
+    as_json: Json = False,
+) -> None:
+    """Give each row's class, energies and nearest references."""
+    from simlab.archive import write_atomically
+    from simlab.model import Model
+    from simlab.study.predictions import prediction_table, read_for
+    from simlab.study.spreadsheets import to_csv
+
+    with reporting(as_json):
+        if out:
+            check_output(out, file, model_file)
+        model = Model.load(model_file)
+        rows, notes = read_for(model, file, **layout(sheet, header, separator, decimal, encoding))
+        with progress_bar() as progress:
+            task = progress.add_task("Predicting", total=len(rows))
+            results, warnings = prediction_table(
+                model, rows, lambda done: progress.update(task, completed=done)
+            )
+        if out:
+            write_atomically(out, to_csv(results))
+    if not out and not as_json:
+        sys.stdout.buffer.write(to_csv(results, bom=False))
+    records = (
+        results.astype(object).where(results.notna(), None).to_dict("records") if as_json else []
+    )
+    finish(
+        as_json,
+        {"predictions": records},
+        [f"Wrote {len(results):,} predictions to {out}."] * bool(out),
+        notes,
+        warnings,
+    )
