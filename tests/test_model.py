@@ -23,7 +23,7 @@ def test_a_model_equals_scaling_and_then_the_learner(wine, scaled):
 
 def test_references_and_matrix_are_in_the_users_units(wine):
     X, y = wine.features, wine.labels
-    rows = Model(XCoSiL(epochs=5, random_state=0)).fit(X, y, reference_mask=PICKS)
+    rows = Model(XCoSiL(epochs=5, random_state=0)).fit(X, y, reference_mask=X.index.isin(PICKS))
     points = Model(XCoSiL((X.iloc[PICKS], y[PICKS]), epochs=5, random_state=0)).fit(X, y)
     assert_allclose(rows.energy(X), points.energy(X))
     assert_allclose(points.reference_cases()[0], X.iloc[PICKS])

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 from scipy.spatial.distance import cdist
+from sklearn.utils.extmath import randomized_svd
 
 from simlab.datasets.preprocessing import Preprocessor
 
 TSNE_NEIGHBOURS = 5
+EXACT_UP_TO = 200  # rows and features; past both, a randomised SVD is close enough for a picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,10 +107,13 @@ def tsne(X: np.ndarray, seed: int) -> Projection:
 
 def _principal(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The two leading directions, (d, 2), and their shares of variance. A missing one is zero."""
-    values, vectors = np.linalg.eigh(centred.T @ centred)
-    top = vectors[:, ::-1][:, :2]
+    if min(centred.shape) > EXACT_UP_TO:
+        _, values, top = randomized_svd(centred, 2, n_iter=7, random_state=0)
+    else:
+        _, values, top = np.linalg.svd(centred, full_matrices=False)
+    top = top[:2].T
     # A fixed sign keeps the picture from flipping between similar inputs.
     top = top * np.sign(top[np.abs(top).argmax(axis=0), range(top.shape[1])])
-    shares = np.maximum(values[::-1][:2], 0) / (values.sum() or 1)
+    shares = values[:2] ** 2 / (np.sum(centred**2) or 1)
     missing = 2 - top.shape[1]
     return np.pad(top, ((0, 0), (0, missing))), np.pad(shares, (0, missing))

@@ -15,6 +15,8 @@ from scipy import sparse
 from simlab.datasets.labels import name_all
 
 SCALINGS = {"standard": "z-score", "minmax": "0 to 1", "robust": "median and IQR", "none": "none"}
+NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
+MAX_ENCODED = 8000  # columns; the matrix L has this number squared
 MAX_CATEGORIES = 50  # a text feature's rarer values get no column of their own
 
 
@@ -47,6 +49,8 @@ def has_names(X: Any) -> bool:
 
 
 def _numbers(column: pd.Series) -> np.ndarray:
+    if column.dtype == np.float64 and not np.isinf(values := column.to_numpy()).any():
+        return values
     numbers = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
     bad = ~np.isfinite(numbers) & column.notna().to_numpy()
     if bad.any():
@@ -88,7 +92,7 @@ class Preprocessor:
         """Learn the fills, categories and scales from rows."""
         if scaling not in SCALINGS:
             raise ValueError(f"Unknown scaling {scaling!r}. The choices are {name_all(SCALINGS)}.")
-        frame = as_frame(X).infer_objects()
+        frame = as_frame(X)
         if frame.empty:
             raise ValueError(f"There is nothing to learn from in a table of shape {frame.shape}.")
         fills: dict[str, float | str] = {}
@@ -98,7 +102,11 @@ class Preprocessor:
                 raise ValueError(
                     f"The column '{name}' holds {column.dtype}. Convert it to numbers."
                 )
-            if pd.api.types.is_numeric_dtype(column) or column.isna().all():
+            if (
+                pd.api.types.is_numeric_dtype(column)
+                or pd.api.types.infer_dtype(column) in NUMBERS
+                or column.isna().all()
+            ):
                 values = _numbers(column)
                 values = values[~np.isnan(values)]
                 fills[name] = float(np.median(values)) if len(values) else 0.0
@@ -111,6 +119,11 @@ class Preprocessor:
                 fills[name], categories[name] = common[0], sorted(common)
                 offset += [0.0] * len(common)
                 scale += [1.0] * len(common)
+        if len(scale) > MAX_ENCODED:
+            raise ValueError(
+                f"With a column for each category, the table has {len(scale):,} features, and "
+                f"the limit is {MAX_ENCODED:,}. Leave some columns out."
+            )
         fitted = cls(fills, categories, np.array(offset), np.array(scale))
         as_frame(pd.DataFrame(columns=fitted.names))  # an encoded name may not repeat a column's
         return fitted
@@ -163,8 +176,10 @@ class Preprocessor:
     def describe(self, encoded: pd.DataFrame) -> pd.DataFrame:
         """Encoded points under the input columns, for people to read: "red", or "red (60%)"."""
         columns: dict[str, Any] = {}
+        rest = encoded.reindex(columns=self.names).fillna(0).to_numpy()
         for name in self.fills:
-            values = encoded.reindex(columns=self.names_of(name)).fillna(0).to_numpy()
+            width = len(self.names_of(name))
+            values, rest = rest[:, :width], rest[:, width:]
             if name in self.categories:
                 top = np.array(self.categories[name])[values.argmax(axis=1)]
                 columns[name] = [

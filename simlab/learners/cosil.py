@@ -102,7 +102,7 @@ class CoSiL(
         X : array-like of shape (n, d)
         y : array-like of shape (n,)
             Rows whose label is None or NaN are skipped.
-        reference_mask : boolean mask or row positions, optional
+        reference_mask : boolean array of shape (n,), optional
             Rows of X that are reference cases. They are never held out for early stopping.
         X_val, y_val : array-like, optional
             Validation rows, scored at each epoch and used for early stopping.
@@ -151,6 +151,12 @@ class CoSiL(
             self.__dict__.pop("references_", None)  # unfitted until the new start is recorded
         X = self._check_rows(X, reset=not resuming)
         labelled, labels = split_labels(y, len(X))
+        if reference_mask is not None and np.asarray(reference_mask).dtype != bool:
+            # Cross-validation cuts a mask to each fold. Positions would name other rows there.
+            raise ValueError(
+                "reference_mask must hold True or False for each row. From row positions, make "
+                "one with numpy.isin(range(len(X)), positions)."
+            )
         picked = row_mask(reference_mask, len(X), "reference_mask")
         if (picked & ~labelled).any():
             rows = name_all(np.flatnonzero(picked & ~labelled))

@@ -32,7 +32,7 @@ PROJECTIONS = {
 MOST_ROWS = 5000
 MOST_TSNE_ROWS = 1500
 
-_tsne_layouts: WeakKeyDictionary[Prepared, projections.Projection] = WeakKeyDictionary()
+_views: WeakKeyDictionary[Prepared, dict[str, "View"]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,38 +97,41 @@ def learned_run(study: Study) -> Run | None:
 
 
 def study_view(study: Study, kind: str = "pca", features: tuple[str, str] | None = None) -> View:
-    """One of `PROJECTIONS` of the training rows."""
+    """One of `PROJECTIONS` of the training rows. It is remembered, so that a click is cheap."""
+    if kind not in PROJECTIONS:
+        raise ValueError(f"Unknown projection {kind!r}. The choices are {name_all(PROJECTIONS)}.")
     data = study.inputs.data
-    preprocessor, seed = data.preprocessor, data.setup.seed
-    rows = sample_rows(
-        data.split.train, data.codes, MOST_TSNE_ROWS if kind == "tsne" else MOST_ROWS, seed
+    names = data.preprocessor.names
+    run = learned_run(study) if kind == "learned" else None
+    if kind == "learned" and run is None:
+        raise ValueError(
+            "There is no learned metric for this data and split yet. Train on one split first."
+        )
+    features = features or (names[0], names[min(1, len(names) - 1)])
+    if len(features) != 2 or not set(features) <= set(names):
+        raise ValueError(f"Choose two features from {name_all(names)}.")
+    key = repr(
+        (data.table.fingerprint, data.setup, kind, features, run and (run.number, run.epoch))
     )
-    X = preprocessor.transform(data.table.features.iloc[rows])
-    detail: Any = None
-    if kind == "pca":
-        projection = projections.pca(X)
+    latest = _views.setdefault(data, {})
+    if kind in latest and latest[kind].key == key:
+        return latest[kind]
+
+    most = MOST_TSNE_ROWS if kind == "tsne" else MOST_ROWS
+    rows = sample_rows(data.split.train, data.codes, most, data.setup.seed)
+    X = data.preprocessor.transform(data.table.features.iloc[rows])
+    if run:
+        projection = projections.learned(X, run.models[0].matrix())
     elif kind == "lda":
         projection = projections.lda(X, data.codes[rows])
     elif kind == "tsne":
-        projection = _tsne_layouts.get(data) or _tsne_layouts.setdefault(
-            data, projections.tsne(X, seed)
-        )
+        projection = projections.tsne(X, data.setup.seed)
     elif kind == "features":
-        names = preprocessor.names
-        detail = features or (names[0], names[min(1, len(names) - 1)])
-        if len(detail) != 2 or not set(detail) <= set(names):
-            raise ValueError(f"Choose two features from {name_all(names)}.")
-        projection = projections.two_features(preprocessor, *detail)
-    elif kind == "learned":
-        if (run := learned_run(study)) is None:
-            raise ValueError(
-                "There is no learned metric for this data and split yet. Train on one split first."
-            )
-        projection, detail = projections.learned(X, run.models[0].matrix()), run.number
+        projection = projections.two_features(data.preprocessor, *features)
     else:
-        raise ValueError(f"Unknown projection {kind!r}. The choices are {name_all(PROJECTIONS)}.")
-    key = repr((data.table.fingerprint, data.setup, kind, detail))
-    return View(key, projection, preprocessor, data.table, rows)
+        projection = projections.pca(X)
+    latest[kind] = View(key, projection, data.preprocessor, data.table, rows)
+    return latest[kind]
 
 
 def run_projection(run: Run, fold: int, L: np.ndarray | None, height: int = 420) -> go.Figure:

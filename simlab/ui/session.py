@@ -107,7 +107,9 @@ def bound(key: str, value: Any, change: Callable[[Any], Any]) -> dict[str, Any]:
     The widget then holds no state of its own, so a reload, a second tab or a refused edit cannot
     leave it disagreeing with the study.
     """
-    st.session_state[key] = value
+    # Setting it needlessly would overwrite whatever the user has typed since.
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
     return {"key": key, "on_change": lambda: attempt(change, st.session_state[key])}
 
 

@@ -54,3 +54,11 @@ def test_tsne_places_a_new_point_beside_its_nearest_row(scaled):
     view = projections.tsne(X, seed=0)
     assert len(np.unique(view.place(X), axis=0)) == len(X)
     assert_allclose(view.place(X + 1e-4), view.place(X), atol=1e-3)
+
+
+def test_a_wide_table_gets_the_same_picture():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(250, 300)) + rng.normal(size=(250, 2)) @ rng.normal(size=(2, 300))
+    assert_allclose(
+        abs(projections.pca(X).place(X)), abs(PCA(2, svd_solver="full").fit_transform(X)), atol=1e-6
+    )

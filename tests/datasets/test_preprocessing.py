@@ -60,3 +60,16 @@ def test_only_the_commonest_categories_get_columns():
 def test_bad_rows_name_the_cause(rows, cause):
     with pytest.raises(ValueError, match=cause):
         Preprocessor.fit(pd.DataFrame({"a": [1, 2], "b": [3, 4]})).transform(rows)
+
+
+def test_numbers_in_object_columns_are_numbers():
+    X = pd.DataFrame(
+        {"a": [1, None, 2.5], "b": [True, None, False], "c": ["1", "2", "2"]}, dtype=object
+    )
+    assert Preprocessor.fit(X).names == ["a", "b", "c=1", "c=2"]
+
+
+def test_too_many_encoded_columns_are_refused():
+    X = pd.DataFrame({f"c{i}": [str(k) for k in range(50)] for i in range(161)})
+    with pytest.raises(ValueError, match="8,050 features"):
+        Preprocessor.fit(X)

@@ -133,7 +133,9 @@ def test_early_stopping_keeps_the_best_epoch_and_ignores_test_rows():
 def test_early_stopping_holds_out_its_own_rows_but_no_pick(scaled):
     X, y = scaled
     picks = np.arange(0, 178, 3)
-    fitted = CCoSiL(epochs=1, early_stopping=True, random_state=0).fit(X, y, reference_mask=picks)
+    fitted = CCoSiL(epochs=1, early_stopping=True, random_state=0).fit(
+        X, y, reference_mask=np.isin(range(178), picks)
+    )
     assert len(fitted.references_) == 178 - (9 + 11 + 7)
     assert set(picks) <= set(fitted.reference_rows_)
     assert_array_equal(fitted.references_, X[fitted.reference_rows_])
