@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from simlab.ui.server import keep_offline
+from simlab.ui.server import lifespan
 from simlab.ui.shell import main, show_error
 
-keep_offline()
-app = st.App(main, on_script_error=show_error)
+app = st.App(main, lifespan=lifespan, on_script_error=show_error)

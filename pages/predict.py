@@ -17,6 +17,7 @@ from simlab.ui.charts import chart
 from simlab.ui.text import plain, warn
 
 PREVIEW_ROWS = 1000
+MOST_BOXES = 64  # more features are typed in a table
 
 steps.begin(
     "predict",
@@ -33,6 +34,12 @@ def expected_columns() -> None:
 def typed_case(model: Model, key: str) -> pd.DataFrame:
     """A form that starts from the typical case. A box left empty is a missing value."""
     features = model.preprocessor_
+    if len(features.fills) > MOST_BOXES:
+        start = pd.DataFrame(
+            {"feature": features.columns, "value": map(str, features.fills.values())}
+        )
+        edited = st.data_editor(start, hide_index=True, disabled=["feature"], key=f"case-{key}")
+        return pd.DataFrame([edited["value"].replace("", None).tolist()], columns=features.columns)
     case: dict[str, Any] = {}
     with st.container(height=460 if len(features.fills) > 21 else "content", border=False):
         grid = st.grid(min_column_width=170)
@@ -60,7 +67,11 @@ def one_case(model: Model, key: str) -> None:
     form, answer = st.columns([1.3, 1], gap="large")
     with form:
         case = typed_case(model, key)
-    results, warnings = prediction_table(model, case)
+    try:
+        results, warnings = prediction_table(model, case)
+    except ValueError as error:
+        answer.error(plain(error))
+        return
     with answer:
         st.subheader(f"Predicted: {plain(results['predicted'].iloc[0])}", anchor=False)
         energies = results[[f"energy: {name}" for name in model.classes_]].iloc[0]

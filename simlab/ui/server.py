@@ -1,5 +1,11 @@
 """Starting the Streamlit server."""
 
+import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import streamlit as st
 from streamlit import net_util
 
 from simlab._paths import ROOT
@@ -13,9 +19,23 @@ def keep_offline() -> None:
     net_util.get_external_ip = lambda: None  # type: ignore[assignment]
 
 
+@asynccontextmanager
+async def lifespan(app: object) -> AsyncIterator[None]:
+    """Open a browser when the server starts, which Streamlit does only for plain scripts."""
+    keep_offline()
+    if not st.get_option("server.headless"):
+        address = st.get_option("server.address")
+        host = "localhost" if address in (None, "0.0.0.0", "::", "::1") else address
+        url = f"http://{host}:{st.get_option('server.port')}/{st.get_option('server.baseUrlPath')}"
+        opener = threading.Timer(0.5, webbrowser.open, [url])
+        opener.daemon = True
+        opener.start()
+    yield
+
+
 def serve(arguments: list[str]) -> None:
     """Run ``streamlit run app.py`` with these extra arguments, from any folder."""
     from streamlit.web import cli
 
-    keep_offline()
+    keep_offline()  # the welcome message looks the address up before the app is loaded
     cli.main(["run", str(ROOT / "app.py"), *arguments], prog_name="streamlit")
