@@ -15,6 +15,7 @@ from simlab.ui.charts import chart
 from simlab.ui.text import plain, warn
 
 PREVIEW_ROWS = 1000
+OWN = "upload"
 
 steps.begin(
     "data",
@@ -26,13 +27,12 @@ data, table = study.inputs.data, study.table
 
 
 def use_dataset(name: str) -> None:
+    if name == OWN and study.upload:
+        reading.read(study.upload, study.read_options)
+        return
     with st.spinner("Loading…"):
-        study.set_table(load_dataset(name))
-    st.session_state.pop("unread", None)
-
-
-def dataset_title(name: str) -> str:
-    return catalogue()[name].title + " (downloads)" * catalogue()[name].needs_download
+        notes = study.set_table(load_dataset(name))
+    reading.table_changed(notes)
 
 
 def set_share(name: str, percent: int) -> None:
@@ -41,15 +41,19 @@ def set_share(name: str, percent: int) -> None:
 
 controls, view = st.columns([1, 2.6], gap="large")
 with controls:
-    built_in = [e.name for e in catalogue().values() if e.title == table.name and not table.reading]
+    titles = {OWN: study.upload.name} if study.upload else {}
+    titles |= {e.name: e.title + " (downloads)" * e.needs_download for e in catalogue().values()}
+    built_in = (e.name for e in catalogue().values() if e.title == table.name and not table.reading)
     st.selectbox(
         "Choose a dataset",
-        catalogue(),
+        titles,
         index=None,
-        format_func=dataset_title,
+        format_func=titles.__getitem__,
         placeholder="Your own table is in use",
         required=True,
-        **session.bound("dataset", next(iter(built_in), None), use_dataset),
+        **session.bound(
+            "dataset", OWN if study.upload_in_use else next(built_in, None), use_dataset
+        ),
     )
     reading.uploader()
     st.selectbox(
@@ -84,7 +88,7 @@ with controls:
     recent.show(3, "Earlier work in this browser:")
 
 with view:
-    reading.overrides()
+    reading.problem()
     st.header(plain(table.name), anchor=False)
     unlabelled = int(table.labels.isna().sum())
     st.markdown(
@@ -93,11 +97,14 @@ with view:
         f"**{len(data.split.train):,}** training, **{len(data.split.validation):,}** validation "
         f"and **{len(data.split.test):,}** test rows"
     )
+    if table.reading:
+        st.markdown(f"The class to predict is **{plain(table.labels.name)}**.")
     if table.credit:
         st.caption(plain(table.credit))
     warn(table.warnings)
     if not len(data.split.test):
         warn(["No row is held out for testing, so a run on this split will have no test accuracy."])
+    reading.decisions()
     chart("class-balance", balance_figure(table, data.split), table.fingerprint)
     preview = case_table(data, np.arange(min(len(table), PREVIEW_ROWS)))
     st.dataframe(preview, hide_index=True, height=250)

@@ -3,6 +3,7 @@
 from functools import partial
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from simlab.study.exports import EXPORTS, file_stem
 from simlab.study.report import report
@@ -17,9 +18,8 @@ steps.begin(
 study, store = session.study(), session.store()
 
 
-def open_study() -> None:
-    file = st.session_state["study-file"]
-    if file and (opened := session.attempt(Study.load, file.getvalue())):
+def open_study(file: UploadedFile) -> None:
+    if opened := session.attempt(Study.load, file.getvalue()):
         session.switch_to(store.add(opened))
         store.save(session.kept())
         session.tell(f"Opened {file.name}, under a new link.", "success")
@@ -68,7 +68,7 @@ with this:
             st.button("Delete it for good", on_click=delete_study, type="primary")
 with others:
     st.header("Other studies", anchor=False)
-    st.file_uploader("Open a .simlab file", key="study-file", on_change=open_study)
+    session.on_upload(st.file_uploader("Open a .simlab file"), open_study)
     recent.show(100, "Earlier work in this browser:", "This browser has no earlier work.")
 
 st.header("Take a run away", anchor=False)

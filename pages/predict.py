@@ -5,12 +5,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from simlab.datasets.reading import TableError
+from simlab.datasets.reading import MAX_BYTES, TableError
 from simlab.model import Model
 from simlab.plots.cases import energy_figure
 from simlab.study.exports import file_stem
 from simlab.study.predictions import NEAREST, neighbour_table, prediction_table, read_for
 from simlab.study.reference_files import case_table
+from simlab.study.run import Run
 from simlab.study.spreadsheets import to_csv
 from simlab.ui import reading, runs, session, steps
 from simlab.ui.charts import chart
@@ -63,10 +64,11 @@ def typed_case(model: Model, key: str) -> pd.DataFrame:
     return pd.DataFrame([case])
 
 
-def one_case(model: Model, key: str) -> None:
+def one_case(run: Run, fold: int) -> None:
+    model = run.models[fold]
     form, answer = st.columns([1.3, 1], gap="large")
     with form:
-        case = typed_case(model, key)
+        case = typed_case(model, run.inputs.data.table.fingerprint)
     try:
         results, warnings = prediction_table(model, case)
     except ValueError as error:
@@ -80,13 +82,13 @@ def one_case(model: Model, key: str) -> None:
         )
         warn(warnings)
     st.subheader(f"Its {NEAREST} nearest reference cases, under the learned metric", anchor=False)
-    st.dataframe(neighbour_table(model, case), hide_index=True)
+    st.dataframe(neighbour_table(run, fold, case), hide_index=True)
 
 
 def many_cases(model: Model, key: str) -> None:
     file = st.file_uploader(
         "A table of new cases",
-        max_upload_size=500,
+        max_upload_size=MAX_BYTES // 10**6,
         help="Columns are matched by name. Others, such as ids, are passed through.",
     )
     if file is None:
@@ -128,6 +130,6 @@ def many_cases(model: Model, key: str) -> None:
 run, fold = runs.require(expected_columns)
 typed, uploaded = st.tabs(["Type a case", "Upload cases"], key="cases")
 with typed:
-    one_case(run.models[fold], run.inputs.data.table.fingerprint)
+    one_case(run, fold)
 with uploaded:
     many_cases(run.models[fold], f"{session.kept().key}-{run.number}-{fold}-{run.epoch}")

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from simlab.phrases import count
 from simlab.ui import charts, picking, recent, session, steps
 from simlab.ui.text import class_chips, warn
 
@@ -22,12 +23,12 @@ def pick() -> None:
     with plot:
         view, about = picking.choose_view()
     with panel:
-        count = len(references)
-        st.subheader(f"{count:,} reference case{'s' * (count != 1)}", anchor=False)
+        size = len(references)
+        st.subheader(count(size, "reference case"), anchor=False)
         class_chips(study.inputs.reference_counts())
         with st.container():
             session.show_news()
-            if not count:
+            if not size:
                 st.caption("With none picked, training generates the paper's Gaussian set.")
             elif missing := study.inputs.missing_references():
                 warn([missing])
@@ -37,7 +38,7 @@ def pick() -> None:
             st.button(
                 "Undo", on_click=study.undo, disabled=not study.can_undo, icon=":material/undo:"
             )
-            st.button("Clear", on_click=study.clear, disabled=not count)
+            st.button("Clear", on_click=study.clear, disabled=not size)
             picking.files()
         picking.generator()
         recent.remember("remember-picks")

@@ -29,7 +29,7 @@ def metric(run: Run, fold: int) -> None:
     matrices = dict(sorted({**matrices, kept: model.matrix()}.items()))
     names, final, epoch = model.preprocessor_.names, model.matrix(), kept
     if len(matrices) > 1:
-        epoch = st.select_slider(
+        epoch = st.container(key="epoch").select_slider(
             "Epoch: slide back to see the metric take shape",
             list(matrices),
             kept,

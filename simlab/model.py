@@ -112,6 +112,11 @@ class Model(LabelledScoreMixin, BaseEstimator):
         rows = self._new_rows(X)
         return self.learner_.energy(rows)
 
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The learner's scores, where higher means more likely, as scikit-learn's metrics take."""
+        rows = self._new_rows(X)
+        return self.learner_.decision_function(rows)
+
     def transform(self, X: Any) -> np.ndarray:
         """Rows in the learned space, where the metric is the Euclidean distance."""
         return self._new_rows(X).to_numpy() @ self.matrix()

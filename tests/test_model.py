@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV
 
 from simlab import CCoAT, CCoSiL, Model, PinnedKFold, SimlabWarning, XCoSiL, archive
@@ -49,6 +50,14 @@ def test_grid_search_reaches_the_learner(mixed):
     )
     best = search.fit(*mixed).best_estimator_
     assert best.history_.last_epoch == search.best_params_["learner__epochs"]
+
+
+def test_scoring_by_auc_and_with_labels_of_another_type(wine):
+    X, y = wine.features, (wine.labels == "cultivar_1").astype(int)
+    model = Model(XCoSiL(epochs=5)).fit(X, y)
+    assert get_scorer("roc_auc")(model, X, y) > 0.99
+    with pytest.raises(ValueError, match="not both text or both numbers"):
+        model.score(X, y.astype(str))
 
 
 def test_an_unfitted_model_or_a_foreign_learner_says_so(wine):

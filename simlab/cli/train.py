@@ -1,7 +1,7 @@
 """``simlab train``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -70,7 +70,7 @@ def train(
     from simlab.study.study import Study
     from simlab.study.summaries import accuracy_table
 
-    settings = dict(map(parse_setting, options or [])) | (
+    settings: dict[str, Any] = dict(map(parse_setting, options or [])) | (
         {} if epochs is None else {"epochs": epochs}
     )
     settings |= {"learner": learner, "device": device, "folds": 1}
@@ -89,6 +89,10 @@ def train(
         if references in METHODS:
             study.generate(references, per_class=per_class)
         elif references:
+            if not Path(references).is_file():
+                raise ValueError(
+                    f"{references!r} is neither a file nor one of {', '.join(METHODS)}."
+                )
             notes += study.import_references(references)
         run = study.train(**settings)
         with progress_bar() as progress:

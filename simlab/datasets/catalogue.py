@@ -12,8 +12,8 @@ import pandas as pd
 
 from simlab._paths import ROOT
 from simlab.datasets import generators
-from simlab.datasets.labels import name_all
 from simlab.datasets.table import Table
+from simlab.phrases import name_all
 
 
 @dataclass(frozen=True)

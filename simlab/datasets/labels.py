@@ -1,12 +1,13 @@
 """Labels with gaps: an unlabelled row has None or NaN, and −1 is a class like any other."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
+
+from simlab.phrases import name_all
 
 
 def split_labels(y: Any, n_rows: int | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -50,11 +51,3 @@ def find_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def class_codes(labels: Any, classes: Any) -> np.ndarray:
     """Each label's place among the classes; −1 for a missing label or another class."""
     return pd.Index(classes, dtype=object).get_indexer(pd.Index(labels, dtype=object))
-
-
-def name_all(names: Iterable[Any], most: int = 8) -> str:
-    """Names quoted and joined for a message."""
-    quoted = [f"'{name}'" for name in names]
-    if len(quoted) > most:
-        quoted[most:] = [f"{len(quoted) - most} more"]
-    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from simlab.datasets.labels import name_all
+from simlab.phrases import name_all
 
 SCALINGS = {"standard": "z-score", "minmax": "0 to 1", "robust": "median and IQR", "none": "none"}
 NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")

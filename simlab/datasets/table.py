@@ -71,6 +71,17 @@ class Table:
     credit: str = ""
     reading: Reading | None = None
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.features, pd.DataFrame) or len(self.features) != len(self.labels):
+            raise ValueError("A Table needs a DataFrame of features, and a label for each row.")
+        tidy = {
+            "features": self.features.reset_index(drop=True).rename(columns=str),
+            "labels": pd.Series(self.labels).reset_index(drop=True),
+            "ids": self.ids.reset_index(drop=True),
+        }
+        for name, value in tidy.items():
+            object.__setattr__(self, name, value)
+
     def __len__(self) -> int:
         return len(self.features)
 
@@ -90,7 +101,7 @@ class Table:
         """What each row is called: its first id, or else "row 1", "row 2", …"""
         names = "row " + pd.Series(range(1, len(self) + 1)).astype("str")
         if not self.ids.empty:
-            names = self.ids.iloc[:, 0].astype("str").reset_index(drop=True).fillna(names)
+            names = self.ids.iloc[:, 0].astype("str").fillna(names)
         return pd.Index(names.array)
 
     @cached_property

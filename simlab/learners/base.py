@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from simlab.datasets.labels import class_codes, split_labels
 from simlab.energy import make_kernel
 from simlab.learners.checks import check_magnitude
+from simlab.phrases import name_all
 
 
 class LabelledScoreMixin(ClassifierMixin):
@@ -20,6 +21,11 @@ class LabelledScoreMixin(ClassifierMixin):
         labelled, labels = split_labels(y, len(predicted))
         if not labelled.any():
             raise ValueError("No row has a label, so there is nothing to score.")
+        if isinstance(labels[0], str) != isinstance(self.classes_[0], str):
+            raise ValueError(
+                f"The labels and the classes, {name_all(self.classes_)}, are not both text or "
+                "both numbers."
+            )
         weights = None if sample_weight is None else np.asarray(sample_weight)[labelled]
         right = class_codes(labels, self.classes_) == class_codes(
             predicted[labelled], self.classes_

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simlab.datasets.labels import name_all
+from simlab.phrases import name_all
 
 MAX_SCALE_RATIO = 100
 MAX_MAGNITUDE = 1e100  # beyond it, sums of squared distances overflow

@@ -12,13 +12,14 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from simlab.datasets.labels import class_codes, find_classes, name_all, split_labels
+from simlab.datasets.labels import class_codes, find_classes, split_labels
 from simlab.datasets.splits import row_mask, split_rows
 from simlab.energy import make_kernel, resolve_device
 from simlab.learners.base import EnergyClassifier
 from simlab.learners.checks import SimlabWarning, prediction_notices, scale_notices
 from simlab.learners.history import History
 from simlab.learners.training import Cases, State, Trainer
+from simlab.phrases import name_all
 
 
 class References(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
-from simlab.datasets.labels import name_all
+from simlab.phrases import name_all
 
 
 @dataclass(frozen=True)

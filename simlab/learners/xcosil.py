@@ -7,10 +7,11 @@ import numpy as np
 from sklearn.utils import check_array
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from simlab.datasets.labels import class_codes, name_all, split_labels
+from simlab.datasets.labels import class_codes, split_labels
 from simlab.learners.checks import check_magnitude
 from simlab.learners.cosil import CoSiL, References
 from simlab.learners.training import Cases
+from simlab.phrases import name_all
 from simlab.references import METHODS, Recipe, automatic_method
 
 

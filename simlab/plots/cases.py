@@ -76,12 +76,7 @@ def projection_figure(
                 "opacity": 0.8,
             }
             if dots is generated:
-                marker |= {
-                    "symbol": "star",
-                    "size": 16 if len(dots.ids) <= 30 else 11,
-                    "opacity": 1,
-                    "line": {"width": 1},
-                }
+                marker |= _star(len(dots.ids))
             members = dots.codes == code
             traces.append(
                 scatter(
@@ -111,6 +106,18 @@ def projection_figure(
         )
     )
     return figure.add_traces(traces)
+
+
+def _star(n_points: int) -> dict[str, Any]:
+    """The more generated points there are, the fainter each is, or they would bury the rows."""
+    if n_points > 300:
+        return {"symbol": "star-open", "size": 6, "opacity": 0.35}
+    return {
+        "symbol": "star",
+        "size": 16 if n_points <= 30 else 11,
+        "opacity": 1,
+        "line": {"width": 1},
+    }
 
 
 def _coordinates(xy: np.ndarray) -> dict[str, Any]:

@@ -22,7 +22,7 @@ def curves_figure(
     """Loss and accuracy side by side: the mean over folds, in a band of one standard deviation."""
     epoch_axis = {"title": "epoch", "range": [0, max(epochs, 1)]}
     figure = new_figure(
-        400,
+        350,
         xaxis={**epoch_axis, "domain": [0, 0.45]},
         xaxis2={**epoch_axis, "domain": [0.55, 1], "anchor": "y2"},
         yaxis={"title": "loss", "rangemode": "tozero"},
@@ -50,6 +50,8 @@ def curves_figure(
                 line={"color": colour, "dash": dash, "width": 3},
                 hovertemplate="%{y:.1%}" if panel else "%{y:.4f}",
             )
+    if not histories:
+        figure.update_yaxes(range=[0, 1])
     for panel in ("", "2"):
         if not histories:  # Plotly draws no axes that no trace uses
             figure.add_scatter(

@@ -6,10 +6,10 @@ from typing import Any
 import plotly.graph_objects as go
 
 # Okabe and Ito's palette, less the black and yellow that vanish on one background or the other,
-# then colours from Paul Tol's. Each class has a shape too, so colour is never the only cue.
+# then four more. Each class has a shape too, so colour is never the only cue.
 CLASS_COLOURS = (
     "#1683C4", "#E69F00", "#009E73", "#CC79A7", "#D55E00",
-    "#56B4E9", "#999933", "#AA4499", "#44AA99", "#CC6677",
+    "#56B4E9", "#999933", "#AA4499", "#8C6248", "#5A5AD6",
 )  # fmt: skip
 CLASS_SHAPES = ("circle", "square", "triangle-up", "diamond", "triangle-down", "pentagon", "cross")
 ACCENT = "#7C6CF0"

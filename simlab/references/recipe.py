@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from simlab.datasets.labels import name_all
+from simlab.phrases import name_all
 from simlab.references import samples
 from simlab.references.gaussian import gaussian_reference
 

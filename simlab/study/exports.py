@@ -9,7 +9,7 @@ import pandas as pd
 
 from simlab.study.notebook import notebook
 from simlab.study.predictions import prediction_table
-from simlab.study.reference_files import case_table
+from simlab.study.reference_files import case_table, to_frame
 from simlab.study.run import Run
 from simlab.study.spreadsheets import free_name, to_csv
 
@@ -51,16 +51,6 @@ def _transformed(run: Run, fold: int) -> bytes:
     model, rows = run.models[fold], _all_rows(run, fold)
     learned = model.preprocessor_.transform(rows) @ model.matrix()
     return to_csv(pd.concat([rows.iloc[:, :3], _axes(learned)], axis=1))
-
-
-def _references(run: Run, fold: int) -> bytes:
-    """The set that the fold trained with, which may have been generated for it."""
-    model, data = run.models[fold], run.inputs.data
-    places = model.learner_.reference_rows_
-    rows = case_table(data, run.splits[fold].train[places[places >= 0]])
-    cases, labels = model.reference_cases()
-    points = cases.assign(**{rows.columns[0]: cases.index, rows.columns[1]: labels})[places < 0]
-    return to_csv(pd.concat([rows, points]) if len(points) else rows)
 
 
 EXPORTS = {
@@ -112,6 +102,6 @@ EXPORTS = {
         "Reference set",
         "The cases that this run used. It can be imported again.",
         "-references.csv",
-        _references,
+        lambda run, fold: to_csv(to_frame(run.inputs.data, run.references(fold))),
     ),
 }

@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from simlab.datasets.labels import class_codes, find_classes, name_all, split_labels
+from simlab.datasets.labels import class_codes, find_classes, split_labels
 from simlab.datasets.preprocessing import Preprocessor
 from simlab.datasets.splits import Split, split_rows
 from simlab.datasets.table import Table
 from simlab.experiments.cross_validation import plan_folds
 from simlab.model import Model
+from simlab.phrases import name_all
 from simlab.references import Recipe
 from simlab.study.references import ReferenceSet
 from simlab.study.settings import Setup, Training

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from simlab.model import Model
+from simlab.study.reference_files import to_frame
+from simlab.study.run import Run
 from simlab.study.spreadsheets import free_name, read_new_rows
 
 NEAREST = 3
@@ -55,14 +57,12 @@ def prediction_table(
     return pd.concat([own.loc[:, ~used], pd.DataFrame(results), own.loc[:, used]], axis=1), warnings
 
 
-def neighbour_table(model: Model, case: pd.DataFrame) -> pd.DataFrame:
-    """The reference cases nearest to one case, with their features in the user's units."""
+def neighbour_table(run: Run, fold: int, case: pd.DataFrame) -> pd.DataFrame:
+    """The reference cases nearest to one case, as the table has them: a gap stays a gap."""
+    model = run.models[fold]
     distances, positions = model.nearest_references(_encoded(model, case), NEAREST)
-    references, labels = model.reference_cases()
-    nearest = model.preprocessor_.describe(references.iloc[positions[0]])
-    front = {"case": nearest.index, "class": labels[positions[0]], "distance": distances[0]}
-    for i, (name, values) in enumerate(front.items()):
-        nearest.insert(i, free_name(name, nearest.columns), values)
+    nearest = to_frame(run.inputs.data, run.references(fold), readable=True).iloc[positions[0]]
+    nearest.insert(2, free_name("distance", nearest.columns), distances[0])
     return nearest
 
 

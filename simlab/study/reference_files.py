@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simlab.datasets.labels import name_all
-from simlab.study.inputs import Inputs, Prepared
+from simlab.datasets.reading.words import fold
+from simlab.phrases import name_all
+from simlab.study.inputs import Prepared
 from simlab.study.references import ReferenceSet
 from simlab.study.spreadsheets import free_name, read_new_rows
 
@@ -34,10 +35,9 @@ def case_table(data: Prepared, rows: Any) -> pd.DataFrame:
     return pd.concat([front, table.features.iloc[rows].set_axis(rows)], axis=1)
 
 
-def to_frame(inputs: Inputs, *, readable: bool = False) -> pd.DataFrame:
+def to_frame(data: Prepared, references: ReferenceSet, *, readable: bool = False) -> pd.DataFrame:
     """One line a case, indexed by id. A point's text features are shares in columns of their own,
     such as ``colour=red``, or, if ``readable``, a summary such as "red (70%)"."""
-    data, references = inputs.data, inputs.references
     frame = case_table(data, sorted(references.rows))
     if references.points.empty:
         return frame
@@ -53,6 +53,9 @@ def read(data: Prepared, source: Any, name: str | None) -> tuple[ReferenceSet, l
     table, preprocessor = data.table, data.preprocessor
     case, label = _own_columns(data)
     frame, _ = read_new_rows(source, preprocessor.names, list(preprocessor.categories), name=name)
+    spellings = {fold(column): column for column in frame if column not in table.features}
+    if label not in frame and fold(label) in spellings:
+        frame = frame.rename(columns={spellings[fold(label)]: label})
     if label not in frame:
         raise ValueError(f"The file has no column '{label}', which must hold each case's class.")
     preprocessor.encode(frame)  # names a missing column or a bad value

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simlab.phrases import count
 from simlab.references import METHODS, Recipe
 
 
@@ -70,9 +71,9 @@ class ReferenceSet:
         if not len(self):
             return "automatic reference set"
         picks = len(self.chosen_rows)
-        picked = f"{picks} picked row{'s' * (picks != 1)}"
+        picked = count(picks, "picked row")
         if self.recipe is None:
-            given = f"{len(self.points)} given point{'s' * (len(self.points) != 1)}"
+            given = count(len(self.points), "given point")
             return " + ".join([picked] * bool(picks) + [given] * bool(len(self.points)))
         method = METHODS[self.recipe.method]
         if not self.intact:
@@ -89,6 +90,14 @@ class ReferenceSet:
 
     def with_rows(self, rows: Iterable[int]) -> "ReferenceSet":
         return replace(self, rows=self.rows | {int(row) for row in rows})
+
+    def moved(self, places: dict[int, int]) -> "ReferenceSet":
+        """With its rows at new positions. A row that has none is left out."""
+        return replace(
+            self,
+            rows=frozenset(places[row] for row in self.rows if row in places),
+            generated=frozenset(places.get(i, i) for i in self.generated if i < 0 or i in places),
+        )
 
     def without(self, ids: Iterable[int]) -> "ReferenceSet":
         gone = set(ids)

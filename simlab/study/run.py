@@ -16,6 +16,7 @@ from simlab.experiments.evaluation import Evaluation, score_fold
 from simlab.learners.history import History
 from simlab.model import Model
 from simlab.study.inputs import Inputs
+from simlab.study.references import ReferenceSet
 
 Status = Literal["running", "paused", "stopped", "finished", "failed"]
 CHECKPOINT_SECONDS = 2.0
@@ -114,6 +115,14 @@ class Run:
         """Every recorded figure, with a row for each fold and epoch."""
         frames = {fold + 1: history.to_frame() for fold, history in enumerate(self.histories)}
         return pd.concat(frames, names=["fold"]).reset_index()
+
+    def references(self, fold: int = 0) -> ReferenceSet:
+        """The set that a fold trained with, which may have been generated for it."""
+        model = self.models[fold]
+        cases, labels = model.reference_cases()
+        places = model.learner_.reference_rows_
+        points = ReferenceSet.of_points(cases[places < 0], labels[places < 0].tolist())
+        return points.with_rows(self.splits[fold].train[places[places >= 0]])
 
     def resume(self) -> Self:
         """Start, or carry on after a pause."""

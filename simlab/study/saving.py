@@ -77,6 +77,7 @@ def take_apart(study: Study) -> tuple[bytes, dict[str, Any]]:
             "inputs": inputs_tree(study.inputs),
             "upload": part(study.upload),
             "read_options": study.read_options,
+            "upload_in_use": study.upload_in_use,
             "shelf": {key: part(references) for key, references in study.shelf.items()},
             "runs_started": study.runs_started,
             "runs": [run_tree(run) for run in study.runs],
@@ -176,6 +177,7 @@ def put_together(manifest: bytes, read_part: Callable[[str], bytes]) -> Study:
         tree["upload"], lambda saved: Upload(saved["name"], saved["content"].tobytes())
     )
     study.read_options = dict(tree["read_options"])
+    study.upload_in_use = bool(tree["upload_in_use"])
     study.shelf = {key: part(name, _references) for key, name in tree["shelf"].items()}
     study.runs_started = int(tree["runs_started"])
     for saved in tree["runs"]:
@@ -199,8 +201,6 @@ def _table(tree: dict[str, Any]) -> Table:
     labels = tree.pop("labels")["label"].rename(tree.pop("label_name"))
     if reading := tree.pop("reading"):
         reading = Reading(**reading | {"roles": dict(reading["roles"])})
-    if len(labels) != len(tree["features"]):
-        raise ValueError("a table's labels do not match its rows")
     return Table(**tree, labels=labels, reading=reading)
 
 

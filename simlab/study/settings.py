@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
-from simlab.datasets.labels import name_all
 from simlab.learners.registry import Learner, find_learner
+from simlab.phrases import name_all
 
 MAX_SEED = 2**31 - 1
 

@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 
 from simlab import archive
-from simlab.datasets.labels import name_all
 from simlab.datasets.splits import Split
 from simlab.datasets.table import Table
 from simlab.energy import resolve_device
+from simlab.phrases import count, name_all
 from simlab.references import Recipe
 from simlab.study import reference_files
 from simlab.study.inputs import Inputs, Prepared
+from simlab.study.matching import match_rows
 from simlab.study.references import ReferenceSet
 from simlab.study.run import Run
 from simlab.study.settings import Setup, Training, Upload
@@ -48,15 +49,17 @@ class Study:
     """
 
     def __init__(self, table: Table, **setup: Any) -> None:
+        _check_table(table)
         self._begin(Inputs(Prepared.of(table, Setup(**setup), []), ReferenceSet(), Training()))
 
     def _begin(self, inputs: Inputs) -> None:
         self.inputs = inputs
         self.runs: list[Run] = []
         self.runs_started = 0
-        #: The file that the table came from, and the overrides that it was read with.
+        #: The latest file, the overrides that it was read with, and whether it gave the table.
         self.upload: Upload | None = None
         self.read_options: dict[str, Any] = {}
+        self.upload_in_use = False
         #: The reference sets of tables used earlier, by fingerprint, for when they come back.
         self.shelf: dict[str, ReferenceSet] = {}
         #: Called after every change, to save it.
@@ -83,24 +86,46 @@ class Study:
 
     def set_table(
         self, table: Table, upload: Upload | None = None, read_options: dict[str, Any] | None = None
-    ) -> None:
-        """Work on another table. Runs are kept, and the picks return when their table does."""
+    ) -> list[str]:
+        """Work on another table, and return notes on what became of the picks.
+
+        Runs are kept. Picks follow their rows into another reading or a corrected copy of the
+        table. Those that cannot are set aside, and return when their table does.
+        """
         with self._changing():
-            old, references = self.table, self.references
-            reread = upload is not None and upload is self.upload and len(table) == len(old)
-            carried = (
-                references
-                if reread or table.fingerprint == old.fingerprint
-                else self.shelf.get(table.fingerprint)
+            old, current = self.table, self.references
+            _check_table(table)
+            reread = self.upload_in_use and upload is self.upload and len(table) == len(old)
+            same_rows = reread or table.fingerprint == old.fingerprint
+            shelved = self.shelf.get(table.fingerprint, ReferenceSet())
+            if same_rows:
+                main, other = (
+                    (current, shelved)
+                    if current.recipe or len(current.points)
+                    else (shelved, current)
+                )
+                wanted = main.with_rows(other.chosen_rows)
+            elif not len(shelved) and (places := match_rows(old, table, current.rows)) is not None:
+                wanted = current.moved(places)
+            else:
+                wanted = shelved
+            self._prepare(table, self.inputs.data.setup, wanted)
+
+            carried = self.references
+            aside = (
+                current.without(current.generated if current.intact else ()).without(carried.ids)
+                if same_rows
+                else current
             )
-            self._prepare(table, self.inputs.data.setup, carried or ReferenceSet())
-            self.shelf[old.fingerprint] = references
-            self.shelf = {
-                key: kept
-                for key, kept in self.shelf.items()
-                if len(kept) and key != table.fingerprint
-            }
-            self.upload, self.read_options = upload, read_options or {}
+            shelf = self.shelf | {old.fingerprint: aside, table.fingerprint: ReferenceSet()}
+            self.shelf = {key: kept for key, kept in shelf.items() if len(kept)}
+            self.upload_in_use = upload is not None
+            if upload:
+                self.upload, self.read_options = upload, read_options or {}
+            left = len(aside) if same_rows or wanted is shelved else len(current) - len(carried)
+            return [
+                f"Set aside {count(left, 'reference case')} until {old.name} is back as it was."
+            ] * (left > 0)
 
     def configure(self, **setup: Any) -> None:
         """Change ``scaling``, ``seed``, or the ``validation`` and ``test`` shares.
@@ -168,7 +193,7 @@ class Study:
 
     def reference_table(self) -> pd.DataFrame:
         """The reference set in the user's units, in the layout that `import_references` reads."""
-        return reference_files.to_frame(self.inputs)
+        return reference_files.to_frame(self.inputs.data, self.references)
 
     def import_references(self, source: Any, name: str | None = None) -> list[str]:
         """Replace the set with the cases in a file, and return notes on what was found.
@@ -205,9 +230,10 @@ class Study:
         with self._changing():
             self.inputs = replace(self.inputs, training=self.inputs.training.changed(**settings))
 
-    def train(self, *, pace: float = 0.0, **settings: Any) -> Run:
+    def train(self, learner: str | None = None, *, pace: float = 0.0, **settings: Any) -> Run:
         """Apply any `set_training` settings and start a run in the background. ``wait()`` on it."""
         with self._changing():
+            settings["learner"] = learner or self.inputs.training.learner
             inputs = replace(self.inputs, training=self.inputs.training.changed(**settings))
             if obstacle := inputs.obstacle():
                 raise ValueError(obstacle)
@@ -278,3 +304,11 @@ class Study:
         with self.lock:
             yield
         self.on_change()
+
+
+def _check_table(table: object) -> None:
+    if not isinstance(table, Table):
+        raise ValueError(
+            f"A study needs a Table, not a {type(table).__name__}. Use load_dataset(name), "
+            "read_table(path) or Table(features, labels)."
+        )

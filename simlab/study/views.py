@@ -10,10 +10,11 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from simlab.analysis import projections
-from simlab.datasets.labels import class_codes, name_all
+from simlab.datasets.labels import class_codes
 from simlab.datasets.preprocessing import Preprocessor
 from simlab.datasets.table import Table
 from simlab.model import Model
+from simlab.phrases import name_all
 from simlab.plots.cases import Dots, hover_texts, projection_figure
 from simlab.plots.scripts import figure_data
 from simlab.study.inputs import Prepared
@@ -141,14 +142,10 @@ def run_projection(run: Run, fold: int, L: np.ndarray | None, height: int = 420)
     rows = sample_rows(train, data.codes, MOST_ROWS, data.setup.seed)
     X = model.preprocessor_.transform(data.table.features.iloc[rows])
     projection = projections.pca(X) if L is None else projections.learned(X, L)
-    cases, labels = model.reference_cases()
-    places = model.learner_.reference_rows_
-    made_up = places < 0
-    picked = train[places[~made_up]] if run.inputs.training.entry.takes_references else []
-    view = View("", projection, model.preprocessor_, data.table, rows)
-    return view.figure(
-        ReferenceSet.of_points(cases[made_up], labels[made_up]).with_rows(picked), height
+    references = (
+        run.references(fold) if run.inputs.training.entry.takes_references else ReferenceSet()
     )
+    return View("", projection, model.preprocessor_, data.table, rows).figure(references, height)
 
 
 def picker_data(

@@ -10,6 +10,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from simlab.phrases import count
 from simlab.plots.scripts import asset, figure_data, plotly_loader
 from simlab.study.views import View, apply_edits, picker_data
 from simlab.ui import session
@@ -51,13 +52,12 @@ def chart(name: str, figure: go.Figure, view: object = "") -> None:
 
 def take_picks() -> None:
     """Apply the picker's new edits. Call it before drawing anything that shows the picks."""
+    if session.kept().deleted:
+        st.rerun()
     if message := st.session_state.get("picker", {}).get("message"):
         refused = apply_edits(session.study(), message, st.session_state.setdefault("applied", {}))
         if refused:
-            st.toast(
-                f"{refused} unlabelled row{'s' * (refused > 1)} skipped: a reference case needs "
-                "a class."
-            )
+            st.toast(f"Skipped {count(refused, 'unlabelled row')}: a reference needs a class.")
 
 
 def picker(view: View, highlighted: Sequence[int]) -> None:

@@ -4,6 +4,7 @@ from contextlib import nullcontext
 
 import pandas as pd
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from simlab.references import METHODS
 from simlab.study import reference_files
@@ -107,10 +108,9 @@ def files() -> None:
     """Download the set, or import one."""
     study = session.study()
 
-    def received() -> None:
-        if file := st.session_state["reference-file"]:
-            for note in session.attempt(study.import_references, file.getvalue(), file.name) or []:
-                session.tell(note, "info")
+    def receive(file: UploadedFile) -> None:
+        for note in session.attempt(study.import_references, file.getvalue(), file.name) or []:
+            session.tell(note, "info")
 
     with st.popover("File", icon=":material/folder_open:"):
         st.download_button(
@@ -121,12 +121,11 @@ def files() -> None:
             on_click="ignore",
             disabled=not len(study.references),
         )
-        st.file_uploader(
+        file = st.file_uploader(
             "Import a set",
-            key="reference-file",
-            on_change=received,
             help="A file with the table's feature and class columns. It replaces the current set.",
         )
+    session.on_upload(file, receive)
 
 
 def linked_tables(view: View) -> list[int]:
@@ -138,7 +137,8 @@ def linked_tables(view: View) -> list[int]:
     version = hash((view.table.fingerprint, *references.ids))
     with in_set:
         chosen = _selectable(
-            reference_files.to_frame(study.inputs, readable=True), f"set-{version}"
+            reference_files.to_frame(study.inputs.data, study.references, readable=True),
+            f"set-{version}",
         )
         st.button("Remove selected", on_click=study.unpick, args=(chosen,), disabled=not chosen)
     with rows:

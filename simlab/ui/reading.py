@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from simlab.datasets.reading import TableError, read_table
-from simlab.datasets.table import ROLES, Reading
+from simlab.datasets.reading import MAX_BYTES, TableError, read_table
+from simlab.datasets.table import ROLES, Reading, Table
 from simlab.study.settings import Upload
 from simlab.ui import session
 from simlab.ui.text import plain
@@ -32,75 +33,132 @@ class Unread:
 
 def read(upload: Upload, options: dict[str, Any]) -> None:
     """Make a file the study's table, or remember why it cannot be."""
+    # Any use of Streamlit's state can end the script if the user has moved on, so there is none
+    # between reading the file and keeping it.
+    study, reading = session.study(), None
     try:
         with st.spinner("Reading the file…"):
-            table = read_table(upload.content, name=upload.name, **options)
-            session.study().set_table(table, upload, options)
-        st.session_state.pop("unread", None)
+            table = _read_table(upload, options)
+            reading = table.reading
+            notes = study.set_table(table, upload, options)
     except ValueError as error:
-        reading = error.reading if isinstance(error, TableError) else table.reading
+        reading = error.reading if isinstance(error, TableError) else reading
         st.session_state["unread"] = Unread(upload, options, str(error), reading)
+    else:
+        table_changed(notes)
+
+
+def table_changed(notes: list[str]) -> None:
+    st.session_state.pop("unread", None)
+    for note in notes:
+        session.tell(note, "info")
+
+
+def _read_table(upload: Upload, options: dict[str, Any]) -> Table:
+    """A role chosen for a column that this layout does not have is passed over, not forgotten."""
+    try:
+        return read_table(upload.content, name=upload.name, **options)
+    except TableError as error:
+        chosen, columns = options.get("roles", {}), error.reading.roles if error.reading else {}
+        if not columns or set(chosen) <= set(columns):
+            raise
+    options = options | {"roles": {name: role for name, role in chosen.items() if name in columns}}
+    return read_table(upload.content, name=upload.name, **options)
 
 
 def uploader() -> None:
-    def received() -> None:
-        if file := st.session_state["upload"]:
-            read(Upload(file.name, file.getvalue()), {})
-
-    st.file_uploader(
+    file = st.file_uploader(
         "Or upload your own table",
-        key="upload",
-        on_change=received,
-        max_upload_size=500,
-        help="CSV, TSV or text, Excel or ODS, Parquet, ARFF, KEEL, Orange or LIBSVM: one row a case, "
-        "with a column for its class. The file stays on the machine that runs simlab.",
+        max_upload_size=MAX_BYTES // 10**6,
+        help="CSV, TSV or text, Excel or ODS, Parquet, ARFF, KEEL, Orange or LIBSVM: one row a "
+        "case, with a column for its class. The file stays on the machine that runs simlab.",
     )
+    session.on_upload(file, _receive)
 
 
-def overrides() -> None:
-    """The reader's decisions on the latest upload, each of which can be changed."""
-    study, unread = session.study(), st.session_state.get("unread")
-    upload = unread.upload if unread else study.upload
-    if upload is None:
-        return
-    options, reading = (unread.options, unread.reading) if unread else (study.read_options, study.table.reading)
-    if unread:
+def _receive(file: UploadedFile) -> None:
+    """A file with the name of the last one is taken for a new copy of it, with the same roles."""
+    study, upload = session.study(), Upload(file.name, file.getvalue())
+    options = {}
+    if study.upload and study.upload.content == upload.content:
+        options = study.read_options
+    elif study.upload and study.upload.name == upload.name and "roles" in study.read_options:
+        options = {"roles": study.read_options["roles"]}
+    read(upload, options)
+
+
+def problem() -> None:
+    """Why the latest upload was not read, if it was not, and the means to settle it."""
+    if unread := st.session_state.get("unread"):
         st.error(
-            f"**{plain(upload.name)} was not read.** {plain(unread.message)} Until it is, the study "
-            f"keeps {plain(study.table.name)} as below."
+            f"**{plain(unread.upload.name)} was not read.** {plain(unread.message)} Until it is, "
+            f"the study keeps {plain(session.study().table.name)} as below."
         )
-    if reading is None:
+        _overrides(unread.upload, unread.options, unread.reading or Reading("unknown"))
+
+
+def decisions() -> None:
+    """What the reader decided about the table in use, each of which can be changed."""
+    study = session.study()
+    if (
+        study.upload
+        and study.upload_in_use
+        and study.table.reading
+        and "unread" not in st.session_state
+    ):
+        _overrides(study.upload, study.read_options, study.table.reading)
+
+
+def _overrides(upload: Upload, options: dict[str, Any], reading: Reading) -> None:
+    if reading.format == "unknown" and not options:
         return
+
+    def change(name: str, value: Any) -> None:
+        read(upload, options | {name: value})
+
     with st.expander("How the file was read", expanded=True, icon=":material/tune:"):
-        # Another layout gives other columns, to which the roles chosen so far would not apply.
-        def change_layout(name: str, value: Any) -> None:
-            kept = {key: old for key, old in options.items() if key != "roles" or name == "decimal"}
-            read(upload, kept | {name: value})
-
-        layout_controls("table", reading, options, change_layout)
-        _role_controls(reading.roles, options.get("roles", {}), lambda roles: read(upload, options | {"roles": roles}))
+        layout_controls("table", reading, options, change)
+        _role_controls(reading.roles, options.get("roles", {}), partial(change, "roles"))
         if options:
-            st.button("Let the reader decide again", on_click=read, args=(upload, {}), type="tertiary", icon=":material/undo:")
+            st.button(
+                "Let the reader decide again",
+                on_click=read,
+                args=(upload, {}),
+                type="tertiary",
+                icon=":material/undo:",
+            )
 
 
-def layout_controls(key: str, reading: Reading, options: dict[str, Any], change: Callable[[str, Any], None]) -> None:
+def layout_controls(
+    key: str, reading: Reading, options: dict[str, Any], change: Callable[[str, Any], None]
+) -> None:
     """The sheet, header, separator, decimal mark and encoding, where the format has them."""
 
     def bound(name: str, decided: Any) -> dict[str, Any]:
         value = decided if options.get(name) is None else options[name]
-        return session.bound(f"{key}-{name}", value, lambda new: change(name, None if new == [] else new))
+        return session.bound(
+            f"{key}-{name}", value, lambda new: change(name, None if new == [] else new)
+        )
 
     def choice(name: str, label: str, names: dict[str, str]) -> None:
         decided = getattr(reading, name)
-        names = names | {value: value for value in (decided, options.get(name)) if value and value not in names}
-        st.selectbox(label, names, None, names.__getitem__, placeholder="not decided", **bound(name, decided))
+        names = names | {
+            value: value for value in (decided, options.get(name)) if value and value not in names
+        }
+        st.selectbox(
+            label, names, None, names.__getitem__, placeholder="not decided", **bound(name, decided)
+        )
 
     with st.container(horizontal=True):
         if len(reading.sheets) > 1:
             st.multiselect("Sheets", reading.sheets, **bound("sheet", reading.sheets_read))
         if reading.format == "text" or reading.sheets:
             st.number_input(
-                "Header line", 0, value=None, help="The line or row with the column names; 0 if there is none.", **bound("header", reading.header)
+                "Header line",
+                0,
+                value=None,
+                help="The line or row with the column names; 0 if there is none.",
+                **bound("header", reading.header),
             )
             if reading.format == "text":
                 choice("separator", "Separator", SEPARATORS)
@@ -109,7 +167,9 @@ def layout_controls(key: str, reading: Reading, options: dict[str, Any], change:
             choice("encoding", "Encoding", dict(zip(ENCODINGS, ENCODINGS, strict=True)))
 
 
-def _role_controls(roles: dict[str, Any], chosen: dict[str, str], change: Callable[[dict[str, str]], None]) -> None:
+def _role_controls(
+    roles: dict[str, Any], chosen: dict[str, str], change: Callable[[dict[str, str]], None]
+) -> None:
     if not roles:
         return
 
@@ -122,9 +182,17 @@ def _role_controls(roles: dict[str, Any], chosen: dict[str, str], change: Callab
     if len(roles) <= ROLE_BOXES:
         grid = st.grid(min_column_width=150)
         for i, (column, role) in enumerate(roles.items()):
-            grid.selectbox(plain(column), ROLES, **session.bound(f"role-{i}", role, partial(assign, column)))
+            grid.selectbox(
+                plain(column), ROLES, **session.bound(f"role-{i}", role, partial(assign, column))
+            )
         return
     left, right = st.columns(2)
-    left.dataframe(pd.DataFrame({"column": list(roles), "role": list(roles.values())}), hide_index=True, height=230)
+    left.dataframe(
+        pd.DataFrame({"column": list(roles), "role": list(roles.values())}),
+        hide_index=True,
+        height=230,
+    )
     column = right.selectbox("Column", list(roles))
-    right.selectbox("Its role", ROLES, **session.bound("role", roles[column], partial(assign, column)))
+    right.selectbox(
+        "Its role", ROLES, **session.bound("role", roles[column], partial(assign, column))
+    )

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from simlab.phrases import count
 from simlab.ui import session
 
 _JS = (Path(__file__).parent / "assets" / "recent.js").read_text("utf-8")
@@ -12,11 +13,10 @@ _JS = (Path(__file__).parent / "assets" / "recent.js").read_text("utf-8")
 def _mount(key: str, **display: object) -> None:
     kept = session.kept()
     study = kept.study
+    sizes = count(len(study.references), "reference case"), count(len(study.runs), "run")
     data = {
         "key": kept.key,
-        "name": (
-            f"{study.table.name} ({len(study.references)} reference cases, {len(study.runs)} runs)"
-        ),
+        "name": f"{study.table.name} ({', '.join(sizes)})",
         "saved": session.store().on_disk(kept),
         "forget": st.session_state.get("forgotten", []),
     }

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from simlab.experiments.evaluation import METHODS
 from simlab.study import summaries
 from simlab.study.run import Run
 from simlab.ui import session, steps
@@ -11,6 +12,11 @@ from simlab.ui.charts import chart
 from simlab.ui.text import duration, plain, warn
 
 POLL_SECONDS = 0.4
+ABOUT_METHODS = {
+    METHODS["learned"]: "Each test row gets the class of lowest energy, under the learned metric.",
+    METHODS["euclidean"]: "The same rule, before any learning. It can be very poor.",
+    METHODS["knn"]: "A vote of the three nearest training rows. It needs no reference cases.",
+}
 
 
 def selected() -> Run | None:
@@ -137,7 +143,7 @@ def accuracies(run: Run) -> None:
         st.columns(len(table)), table.to_numpy(), strict=True
     ):
         with column.container(border=True, gap="xxsmall"):
-            st.metric(method, accuracy)
+            st.metric(method, accuracy, help=ABOUT_METHODS[method])
             st.caption(f"{right} test rows  \n95% interval {interval}")
     if run.evaluation.optimistic:
         warn([summaries.OPTIMISTIC])

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 
 import streamlit as st
 from streamlit import net_util
+from threadpoolctl import threadpool_limits
 
 from simlab._paths import ROOT
 
@@ -23,6 +24,8 @@ def keep_offline() -> None:
 async def lifespan(app: object) -> AsyncIterator[None]:
     """Open a browser when the server starts, which Streamlit does only for plain scripts."""
     keep_offline()
+    # The matrices are small, and BLAS threads that wait for a busy core slow a run many times over.
+    threadpool_limits(1, "blas")
     if not st.get_option("server.headless"):
         address = st.get_option("server.address")
         host = "localhost" if address in (None, "0.0.0.0", "::", "::1") else address

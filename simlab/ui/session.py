@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from simlab.datasets.catalogue import load_dataset
 from simlab.study.store import Kept, Store, default_folder
@@ -31,6 +32,9 @@ def attach() -> None:
     current: Kept | None = st.session_state.get("kept")
     key = st.query_params.get("study")
     if current and current.deleted:
+        forget(current.key)
+        tell("That study was deleted in another tab. This is a new one.", "info")
+        key = None if key == current.key else key
         current = None
     if key and (current is None or key != current.key):
         try:
@@ -99,6 +103,15 @@ def attempt(change: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     except ValueError as error:
         tell(str(error))
         return None
+
+
+def on_upload(file: UploadedFile | None, use: Callable[[UploadedFile], None]) -> None:
+    """Use an uploaded file once. A callback would not do: one that a rerun cuts short is lost."""
+    used = st.session_state.setdefault("used-uploads", set())
+    if file and file.file_id not in used:
+        use(file)
+        used.add(file.file_id)
+        st.rerun()
 
 
 def bound(key: str, value: Any, change: Callable[[Any], Any]) -> dict[str, Any]:

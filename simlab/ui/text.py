@@ -9,7 +9,12 @@ import streamlit as st
 
 from simlab.plots.style import class_colour
 
-_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Only what could be read as markup is escaped, since screen readers are given the backslashes.
+_PUNCTUATION = re.compile(
+    r"[\\`*\[\]<>~$&|:#]"
+    r"|(?<![^\W_])_|_(?![^\W_])"  # an underscore inside a word is no emphasis
+    r"|^[-+=]|(?<=\d)[.)](?= |$)"  # the start of a list or a rule
+)
 # Emoji codes, bare links and arrows are found after backslashes are removed. A word joiner, which
 # is invisible, breaks them up.
 _SHORTCUT = re.compile(r"(?<=:)(?=\S)|(?<=@)|(?<=www)(?=\.)|(?<=[-<>~])(?=[->=])", re.IGNORECASE)

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from simlab import Study
 from simlab.study.report import report
 from simlab.ui.steps import STEPS
-from tests.helpers import ROOT, pick_per_class, run_notebook
+from tests.helpers import ROOT, pick_per_class, run_notebook, wait_until
 
 pytestmark = pytest.mark.browser
 
@@ -88,9 +88,23 @@ def test_visitors_see_only_their_own_work_and_can_delete_it(new_visitor, server)
     first.sees("The study was deleted")
     first.sees("This browser has no earlier work")
     assert not (server.folder / "studies" / key).exists()
-    second.page.reload()
+    second.page.mouse.click(*second.cases(0)[5][1:])
+    second.sees("deleted in another tab")
+    second.open(f"references?study={key}")
     second.sees("There is no saved work at that link")
     second.counts(0)
+
+
+def test_leaving_the_page_while_a_file_is_read_does_not_lose_it(visitor, tmp_path):
+    lines = "".join(f"{i % 97}.5,{i % 89}.25,{'ab'[i % 2]}\n" for i in range(1_500_000))
+    (tmp_path / "long.csv").write_text("x,y,kind\n" + lines)
+    visitor.open()
+    visitor.upload(tmp_path / "long.csv")
+    visitor.sees("Reading the file")
+    visitor.go("Train")
+    wait_until((visitor.server.folder / "studies" / visitor.key / "manifest.json").exists)
+    visitor.go("Data")
+    visitor.sees("1,500,000 rows")
 
 
 def test_figures_download_as_svg_and_png(visitor):

@@ -64,6 +64,9 @@ def test_box_picks_and_lasso_with_alt_unpicks(visitor):
     visitor.press("Box")
     visitor.drag((200, 320), (800, 600))
     visitor.counts(len(boxed))
+    visitor.until(
+        "reference-set", "[...plot.querySelectorAll('.point')].every((p) => p.style.opacity > 0.7)"
+    )
     visitor.press("Lasso")
     visitor.page.keyboard.down("Alt")
     visitor.drag((150, 310), (500, 310), (500, 620), (150, 620), (150, 312))
@@ -74,6 +77,17 @@ def test_box_picks_and_lasso_with_alt_unpicks(visitor):
     assert visitor.saved().references.rows == rest
     visitor.page.mouse.click(*boxed[min(rest)])
     visitor.counts(len(rest) - 1)
+
+
+def test_closing_a_lasso_beside_a_case_is_not_a_click(visitor):
+    visitor.open("references")
+    case, x, y = max(visitor.cases(0), key=lambda case: case[1])
+    visitor.press("Lasso")
+    visitor.drag((x + 8, y), (x + 30, y - 20), (x + 30, y + 20), (x + 8, y + 1))
+    other, *spot = visitor.cases(2)[0]
+    visitor.page.mouse.click(*spot)
+    visitor.counts(1)
+    assert visitor.saved().references.ids == [other] != [case]
 
 
 def test_a_generated_set_is_drawn_as_stars_and_can_be_edited(visitor):

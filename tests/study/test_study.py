@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from simlab import Study, load_dataset, read_table
+from simlab import Study, Table, load_dataset, read_table
 from simlab.study import views
 from simlab.study.settings import Upload
 from tests.helpers import pick_per_class
@@ -157,3 +157,40 @@ def test_the_jupyter_picker_edits_and_follows_the_study(wine):
     assert widget.data["applied"] == {"c": 1}
     study.clear()
     assert widget.data["picked"] == []
+
+
+def test_picks_that_a_wrong_reading_cannot_use_come_back(wine, orchard_file):
+    upload, study = Upload("orchard.csv", orchard_file.read_bytes()), Study(wine)
+    right, wrong = read_table(upload.content), read_table(upload.content, label="skin")
+    study.set_table(right, upload)
+    train = right.features.iloc[study.split.train]
+    gap = int(train.index[train["skin"].isna() & right.labels[train.index].notna()][0])
+    unwanted, *rows = pick_per_class(study)
+    study.pick([gap])
+    assert "Set aside 1 reference case" in study.set_table(wrong, upload)[0]
+    study.unpick([unwanted])
+    assert study.set_table(right, upload) == []
+    assert study.references.rows == {*rows, gap}
+
+
+@pytest.mark.parametrize("with_ids", [True, False])
+def test_picks_follow_their_rows_into_a_corrected_file(orchard_file, with_ids):
+    header, *lines = orchard_file.read_text("utf-8").splitlines()
+    roles = {} if with_ids else {"tag": "ignored"}
+    study = Study(read_table(orchard_file, roles=roles))
+    gone, *rows = pick_per_class(study)
+    corrected = [line for line in reversed(lines) if line != lines[gone]]
+    notes = study.set_table(read_table("\n".join([header, *corrected]).encode(), roles=roles))
+    assert {corrected[row] for row in study.references.rows} == {lines[row] for row in rows}
+    assert study.references.rows <= set(study.split.train)
+    assert "Set aside 1 reference case" in notes[0]
+
+
+def test_a_study_takes_a_table_made_from_any_frame(wine):
+    with pytest.raises(ValueError, match=r"needs a Table, not a DataFrame"):
+        Study(wine.features)
+    X = wine.features.set_axis(range(13), axis=1).sample(frac=1, random_state=0)
+    study = Study(Table(X, wine.labels[X.index].astype("category")))
+    pick_per_class(study)
+    study.train("xcosil", epochs=20).wait()
+    assert Study.load(study.to_bytes()).runs[0].evaluation.accuracy > 0.85

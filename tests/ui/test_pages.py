@@ -7,6 +7,7 @@ from streamlit.testing.v1 import AppTest
 
 from simlab import Study, Table, load_dataset
 from simlab.learners.training import Trainer
+from simlab.study.spreadsheets import to_csv
 from simlab.study.store import Store
 from simlab.ui.steps import STEPS
 from simlab.ui.text import plain
@@ -207,3 +208,41 @@ def test_train_now_leads_from_an_empty_page_to_results():
     app = labelled(visit("results").button, "Train now").click().run()
     wait_until(lambda: study_of(app).runs[0].status == "finished")
     assert len(app.run().metric) == 3
+
+
+def test_an_overruled_upload_and_its_picks_outlive_every_detour(orchard_file):
+    app = upload(visit("data"), "orchard.csv", orchard_file.read_bytes())
+    labelled(app.selectbox, "skin").set_value("class").run()
+    study = study_of(app)
+    rows = pick_per_class(study)
+    detours = [
+        lambda: labelled(app.number_input, "Header line").set_value(2).run(),
+        lambda: labelled(app.number_input, "Header line").set_value(1).run(),
+        lambda: labelled(app.selectbox, "Choose a dataset").set_value("iris").run(),
+        lambda: labelled(app.selectbox, "Choose a dataset").set_value("upload").run(),
+        lambda: upload(app, "orchard.csv", orchard_file.read_bytes()),
+    ]
+    seen = []
+    for detour in detours:
+        detour()
+        seen.append(study.table.labels.name == "skin" and study.references.ids == sorted(rows))
+    assert seen == [False, True, False, True, True]
+
+
+def test_a_reference_set_is_imported_on_the_page(wine):
+    source = Study(wine)
+    rows = pick_per_class(source)
+    app = upload(visit("references"), "picks.csv", to_csv(source.reference_table()))
+    assert study_of(app).references.ids == sorted(rows)
+    assert "Imported 6 of the table's rows" in said(app.info)
+
+
+def test_a_neighbours_gap_is_not_shown_as_a_measurement(orchard):
+    study = Study(orchard)
+    train = orchard.features.iloc[study.split.train]
+    gap = int(train.index[train["weight (g)"].isna()][0])
+    labels = orchard.labels[train.index].dropna()
+    study.pick([gap, *labels[labels != labels[gap]].drop_duplicates().index])
+    study.train(epochs=1).wait()
+    nearest = visit("predict", study).dataframe[0].value.set_index("case")
+    assert np.isnan(nearest.loc[orchard.case_names[gap], "weight (g)"])

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from simlab.datasets.reading.delimited import split
 from simlab.datasets.reading.grid import Column, Columns, flags, matches
 from simlab.datasets.reading.limits import TableError, check_shape
-from simlab.datasets.reading.options import Report, count, quote
+from simlab.datasets.reading.options import Report, quote
+from simlab.phrases import count
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.I)

@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from simlab.datasets.reading.grid import Grid, flags, matches
 from simlab.datasets.reading.header import NUMBER, TEXT, Profile, is_unit, kinds
-from simlab.datasets.reading.options import Report, count, listing, quote
+from simlab.datasets.reading.options import Report, quote
+from simlab.phrases import count, listing
 
 _TOTAL = re.compile(r"(grand |sub)?(total[es]?|sum|somme|summe|gesamt|итого|合计|合計):?", re.I)
 _STATISTIC = re.compile(

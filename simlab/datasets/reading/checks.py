@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from simlab.datasets.reading.options import Report, count, listing, quote
+from simlab.datasets.reading.options import Report, quote
 from simlab.datasets.reading.roles import Values
 from simlab.datasets.reading.words import MISSING_TEXT, among, fold
+from simlab.phrases import count, listing
 
 _CODES_FOR_MISSING = (-999, -9999, -99999)
 _SAMPLE_ROWS = 5000

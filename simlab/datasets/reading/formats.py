@@ -7,11 +7,12 @@ from simlab.datasets.reading.grid import Columns
 from simlab.datasets.reading.layout import cut_table
 from simlab.datasets.reading.libsvm import is_libsvm, read_libsvm
 from simlab.datasets.reading.limits import TableError
-from simlab.datasets.reading.options import Options, Report, listing, quote
+from simlab.datasets.reading.options import Options, Report, quote
 from simlab.datasets.reading.orange import read_orange
 from simlab.datasets.reading.parquet import read_parquet
 from simlab.datasets.reading.source import Source, load, unpack
 from simlab.datasets.reading.workbook import read_workbook
+from simlab.phrases import listing
 
 
 def read_columns(source: Source, options: Options, report: Report) -> Columns:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from simlab.datasets.reading import limits
 from simlab.datasets.reading.grid import Column, Columns, matches
 from simlab.datasets.reading.limits import TableError
-from simlab.datasets.reading.options import Report, count, listing, quote
+from simlab.datasets.reading.options import Report, quote
 from simlab.datasets.reading.words import (
     BLANKS,
     MISSING_NUMBER,
@@ -20,6 +20,7 @@ from simlab.datasets.reading.words import (
     fold,
     tidy_cells,
 )
+from simlab.phrases import count, listing
 
 _INTEGER = r"[-+]?\d{1,18}([.,]0*)?|[-+]?\d\.\d+[eE]\+?0?\d"
 _NUMBER = r"[-+]?[\d.,]*\d([eE][-+]?\d+)?"

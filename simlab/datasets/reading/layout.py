@@ -9,7 +9,8 @@ from simlab.datasets.reading.body import data_rows, left_out
 from simlab.datasets.reading.grid import Column, Columns, Grid, flags, matches, usual
 from simlab.datasets.reading.header import Profile, find_header
 from simlab.datasets.reading.limits import TableError, check_shape
-from simlab.datasets.reading.options import Options, Report, count, listing, quote
+from simlab.datasets.reading.options import Options, Report, quote
+from simlab.phrases import count, listing
 
 
 def cut_table(grid: Grid, options: Options, report: Report) -> Columns:

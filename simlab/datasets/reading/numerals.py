@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 
 from simlab.datasets.reading.grid import Column, Columns, flags, matches
 from simlab.datasets.reading.limits import TableError
-from simlab.datasets.reading.options import Report, count, listing, quote
+from simlab.datasets.reading.options import Report, quote
 from simlab.datasets.reading.words import MISSING_NUMBER, blank_out
+from simlab.phrases import count, listing
 
 
 def _grammar(mark: str, groups: str) -> str:

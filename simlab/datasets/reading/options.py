@@ -1,6 +1,6 @@
 """What the caller asked for, and what the reader reports back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
@@ -74,16 +74,3 @@ def quote(value: object) -> str:
     """A value as messages show it: quoted, on one line and short."""
     text = " ".join(str(value).split())
     return f'"{text}"' if len(text) <= 60 else f'"{text[:57]}..."'
-
-
-def listing(items: Iterable[object], most: int = 5) -> str:
-    """Items as a phrase: ``a, b and 3 more``."""
-    words = [str(item) for item in items]
-    if len(words) > most:
-        words[most:] = [f"{len(words) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def count(number: int, noun: str) -> str:
-    """A number with its noun: ``1 row``, ``1,200 rows``."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

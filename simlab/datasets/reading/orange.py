@@ -6,8 +6,8 @@ import numpy as np
 
 from simlab.datasets.reading.grid import Column, Columns, Grid
 from simlab.datasets.reading.limits import TableError, check_shape
-from simlab.datasets.reading.options import count
 from simlab.datasets.table import Role
+from simlab.phrases import count
 
 _NUMERIC = {"c", "continuous", "n", "numeric"}
 _TYPES = _NUMERIC | {"d", "discrete", "categorical", "s", "string", "text", "t", "time"}

@@ -6,7 +6,8 @@ import pyarrow.compute as pc
 
 from simlab.datasets.reading.grid import Column, Columns
 from simlab.datasets.reading.limits import TableError, check_bytes, check_shape
-from simlab.datasets.reading.options import Report, listing, quote
+from simlab.datasets.reading.options import Report, quote
+from simlab.phrases import listing
 
 
 def read_parquet(data: bytes, report: Report) -> Columns:

@@ -13,11 +13,12 @@ from simlab.datasets.reading.grid import Column, Columns
 from simlab.datasets.reading.labels import read_labels
 from simlab.datasets.reading.limits import TableError
 from simlab.datasets.reading.numerals import Numbers, describe, is_numeric, read_numbers
-from simlab.datasets.reading.options import Key, Options, Report, Sheets, count, listing, quote
+from simlab.datasets.reading.options import Key, Options, Report, Sheets, quote
 from simlab.datasets.reading.roles import Values, assign_roles, chosen_roles
 from simlab.datasets.reading.source import Source, source_name
 from simlab.datasets.reading.words import as_series, blank_out, categories, fold
 from simlab.datasets.table import ROLES, Role, Table
+from simlab.phrases import count, listing
 
 
 def read_table(

@@ -16,8 +16,9 @@ from simlab.datasets.reading import sheet_dump
 from simlab.datasets.reading.grid import Column, Columns, Grid
 from simlab.datasets.reading.layout import cut_table
 from simlab.datasets.reading.limits import TableError, check_bytes, check_shape
-from simlab.datasets.reading.options import Options, Report, Sheets, listing, quote
+from simlab.datasets.reading.options import Options, Report, Sheets, quote
 from simlab.datasets.reading.words import fold
+from simlab.phrases import listing
 
 MAX_SHEET_CELLS = 50_000_000
 SHEET_COLUMN = "sheet"

@@ -26,6 +26,7 @@ function createPicker(parent, Plotly, send) {
   const client = Math.random().toString(36).slice(2);
   let latest, press, listening, picked, view, ranges, zoomed;
   let resets = 0;
+  let draws = 0;
   let pending = [];
   let count = 0;
   let tool = "pan";
@@ -67,14 +68,14 @@ function createPicker(parent, Plotly, send) {
       ...latest.figure.data.slice(0, -1),
       { ...rings, ...at(new Set([...picked].filter((id) => id >= 0))), showlegend: false },
       { ...rings, ...at(new Set(latest.highlighted)), marker: halo, meta: "ink", showlegend: false },
-    ].map((trace) => ({ ...trace, selectedpoints: null }));
+    ].map((trace) => ({ ...trace, selectedpoints: null, unselected: { marker: { opacity: trace.marker.opacity ?? 1 } } }));
     // The ranges are held, so that no case shifts under the pointer. They are fitted again only for
     // another projection, or for new points out of sight when the user has not zoomed.
     const within = (value, [low, high]) => low <= value && value <= high;
     if (view !== latest.view) [view, zoomed, ranges] = [latest.view, false, null];
     if (ranges && !zoomed && !all.every(({ x, y }) => within(x, ranges[0]) && within(y, ranges[1]))) ranges = null;
     ranges ??= [span(all.map(({ x }) => x)), span(all.map(({ y }) => y))];
-    const layout = { ...latest.figure.layout, dragmode: tool, selections: [], uirevision: `${view} ${resets}` };
+    const layout = { ...latest.figure.layout, dragmode: tool, selections: [], selectionrevision: ++draws, uirevision: `${view} ${resets}` };
     layout.xaxis = { ...layout.xaxis, range: ranges[0] };
     layout.yaxis = { ...layout.yaxis, range: ranges[1] };
     chart.update({ name: "reference-set", figure: { data, layout } });
@@ -119,11 +120,16 @@ function createPicker(parent, Plotly, send) {
     if (down.button !== 0 || !down.target.classList.contains("nsewdrag")) return;
     press = down;
     const done = new AbortController();
+    // The farthest that the pointer gets, since a lasso ends where it began.
+    let travel = 0;
+    const move = ({ clientX, clientY }) => {
+      travel = Math.max(travel, Math.hypot(clientX - down.clientX, clientY - down.clientY));
+    };
+    window.addEventListener("pointermove", move, { signal: done.signal });
     const release = (up) => {
       done.abort();
       press = null;
       alt = up.altKey;
-      const travel = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY);
       // Plotly finishes its own gesture on the mouseup that follows this event.
       setTimeout(() => {
         if (up.type === "pointerup" && travel <= CLICK_SLOP) click(up);
