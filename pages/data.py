@@ -44,16 +44,14 @@ with controls:
     titles = {OWN: study.upload.name} if study.upload else {}
     titles |= {e.name: e.title + " (downloads)" * e.needs_download for e in catalogue().values()}
     built_in = (e.name for e in catalogue().values() if e.title == table.name and not table.reading)
+    in_use = OWN if study.upload_in_use else next(built_in, None)
     st.selectbox(
         "Choose a dataset",
         titles,
-        index=None,
+        index=0 if in_use else None,
         format_func=titles.__getitem__,
         placeholder="Your own table is in use",
-        required=True,
-        **session.bound(
-            "dataset", OWN if study.upload_in_use else next(built_in, None), use_dataset
-        ),
+        **session.bound("dataset", in_use, use_dataset),
     )
     reading.uploader()
     st.selectbox(

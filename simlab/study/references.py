@@ -91,6 +91,15 @@ class ReferenceSet:
     def with_rows(self, rows: Iterable[int]) -> "ReferenceSet":
         return replace(self, rows=self.rows | {int(row) for row in rows})
 
+    def joined(self, other: "ReferenceSet") -> "ReferenceSet":
+        """The chosen rows of both, with this set's recipe and points, or else the other's."""
+        main, rest = (self, other) if self.recipe or len(self.points) else (other, self)
+        return main.with_rows(rest.chosen_rows)
+
+    def left_out_of(self, other: "ReferenceSet") -> "ReferenceSet":
+        """The cases that the other lacks, except those that the recipe can give again."""
+        return self.without([*other.ids, *(self.generated if self.intact else ())])
+
     def moved(self, places: dict[int, int]) -> "ReferenceSet":
         """With its rows at new positions. A row that has none is left out."""
         return replace(

@@ -44,7 +44,7 @@ def report(study: Study) -> bytes:
             for note in table.notes
         ),
         _figure("Rows in each class", balance_figure(table, study.split)),
-        _text("h2", f"Reference set: {study.references.title}"),
+        _text("h2", f"Reference set: {study.references.title}") if len(study.references) else "",
         _table(reference_files.to_frame(study.inputs.data, study.references, readable=True)),
         *(part for run in reversed(study.runs) for part in _run(study, run)),
         _text("p", f"Written by simlab {__version__}.", "note"),

@@ -92,40 +92,29 @@ class Study:
         Runs are kept. Picks follow their rows into another reading or a corrected copy of the
         table. Those that cannot are set aside, and return when their table does.
         """
+        _check_table(table)
         with self._changing():
-            old, current = self.table, self.references
-            _check_table(table)
-            reread = self.upload_in_use and upload is self.upload and len(table) == len(old)
-            same_rows = reread or table.fingerprint == old.fingerprint
+            old, current, setup = self.table, self.references, self.inputs.data.setup
             shelved = self.shelf.get(table.fingerprint, ReferenceSet())
-            if same_rows:
-                main, other = (
-                    (current, shelved)
-                    if current.recipe or len(current.points)
-                    else (shelved, current)
-                )
-                wanted = main.with_rows(other.chosen_rows)
+            reread = self.upload_in_use and upload is self.upload and len(table) == len(old)
+            if reread or table.fingerprint == old.fingerprint:
+                self._prepare(table, setup, current.joined(shelved))
+                aside = current.left_out_of(self.references)
+                missing = len(aside)
             elif not len(shelved) and (places := match_rows(old, table, current.rows)) is not None:
-                wanted = current.moved(places)
+                self._prepare(table, setup, current.moved(places))
+                aside, missing = current, len(current) - len(self.references)
             else:
-                wanted = shelved
-            self._prepare(table, self.inputs.data.setup, wanted)
-
-            carried = self.references
-            aside = (
-                current.without(current.generated if current.intact else ()).without(carried.ids)
-                if same_rows
-                else current
-            )
+                self._prepare(table, setup, shelved)
+                aside, missing = current, len(current)
             shelf = self.shelf | {old.fingerprint: aside, table.fingerprint: ReferenceSet()}
             self.shelf = {key: kept for key, kept in shelf.items() if len(kept)}
             self.upload_in_use = upload is not None
             if upload:
                 self.upload, self.read_options = upload, read_options or {}
-            left = len(aside) if same_rows or wanted is shelved else len(current) - len(carried)
-            return [
-                f"Set aside {count(left, 'reference case')} until {old.name} is back as it was."
-            ] * (left > 0)
+        if missing <= 0:
+            return []
+        return [f"Set aside {count(missing, 'reference case')} until {old.name} is back as it was."]
 
     def configure(self, **setup: Any) -> None:
         """Change ``scaling``, ``seed``, or the ``validation`` and ``test`` shares.
