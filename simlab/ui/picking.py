@@ -36,7 +36,7 @@ def choose_view() -> tuple[View, str]:
     """The projection that the user asks for, and a line on how to read it."""
     study = session.study()
     features = None
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(key="view-choice", horizontal=True, vertical_alignment="bottom"):
         kind = st.segmented_control(
             "Projection",
             list(PROJECTIONS),

@@ -29,6 +29,18 @@ def test_no_quick_click_is_lost_and_a_second_one_unpicks(visitor):
     visitor.until("reference-set", "plot.data.at(-2).x.length === 0")
 
 
+def test_the_plot_stays_put_while_the_widgets_above_it_load(visitor):
+    page, held = visitor.page, []
+    page.route("**/static/js/ButtonGroup*", lambda route: held.append(route))
+    visitor.open("references")
+    before = visitor.cases(0)
+    expect(page.get_by_role("radio", name="PCA")).to_have_count(0)
+    for route in held:
+        route.continue_()
+    expect(page.get_by_role("radio", name="PCA")).to_be_visible()
+    assert visitor.cases(0) == before
+
+
 def test_hover_shows_the_case(visitor, wine):
     visitor.open("references")
     case, x, y = visitor.cases(1)[4]
