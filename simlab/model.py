@@ -124,7 +124,7 @@ class Model(LabelledScoreMixin, BaseEstimator):
     def matrix(self) -> np.ndarray:
         """L, which acts on scaled rows."""
         check_is_fitted(self)
-        return getattr(self.learner_, "components_", np.eye(len(self.preprocessor_.scale))).T
+        return self.learner_._matrix()
 
     def get_mahalanobis_matrix(self, *, scaled: bool = False) -> pd.DataFrame:
         """M, with feature names: for differences in the user's units, or for ``scaled`` ones."""
@@ -170,9 +170,7 @@ class Model(LabelledScoreMixin, BaseEstimator):
             return model_from_tree(archive.unpack(members))
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(getattr(self, "learner_", None), "classes_") and hasattr(
-            self, "reference_names_"
-        )
+        return hasattr(self, "reference_names_")  # set last, once the learner is fitted
 
     def _prepare(
         self, X: Any, reference_mask: Any, held_out: dict[str, Any]

@@ -9,7 +9,6 @@ import pandas as pd
 from simlab.analysis.matrices import Consistency, cosine_consistency
 from simlab.datasets.labels import class_codes
 from simlab.datasets.splits import Split
-from simlab.energy import make_kernel
 from simlab.model import Model
 
 METHODS = {
@@ -39,11 +38,8 @@ def score_fold(model: Model, X: pd.DataFrame, y: pd.Series, split: Split) -> Fol
 
     learner, classes = model.learner_, model.classes_
     test = model.preprocessor_.transform(X.iloc[split.test])
-    kernel = make_kernel(
-        learner.references_, class_codes(learner.reference_labels_, classes), learner.device
-    )
     codes = {
-        method: kernel.energies(kernel.put_cases(test), kernel.put(L)).argmin(axis=1)
+        method: learner._energy_under(test, L).argmin(axis=1)
         for method, L in (("learned", model.matrix()), ("euclidean", np.eye(test.shape[1])))
     }
     train = split.train[y.iloc[split.train].notna()]

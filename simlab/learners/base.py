@@ -44,10 +44,13 @@ class EnergyClassifier(LabelledScoreMixin, BaseEstimator):
     def energy(self, X: Any) -> np.ndarray:
         """Each row's energy for each of ``classes_``, shape (n, K). Lower fits better."""
         check_is_fitted(self)
-        X = self._check_rows(X, reset=False)
+        return self._energy_under(self._check_rows(X, reset=False), self._matrix())
+
+    def _energy_under(self, X: np.ndarray, L: np.ndarray) -> np.ndarray:
+        """The energies of checked rows against the references, under any matrix."""
         codes = class_codes(self.reference_labels_, self.classes_)
         kernel = make_kernel(self.references_, codes, self.device)
-        return kernel.energies(kernel.put_cases(X), kernel.put(self._matrix()))
+        return kernel.energies(kernel.put_cases(X), kernel.put(L))
 
     def predict(self, X: Any) -> np.ndarray:
         """The class of lowest energy; the first of them if several are equal."""

@@ -34,9 +34,8 @@ class Prepared:
     ) -> "Prepared":
         """Split a table, keeping the pinned rows for training, unless the split is given."""
         find_classes(split_labels(table.labels)[1])
-        mask = np.isin(np.arange(len(table)), pinned)
         split = split or split_rows(
-            table.labels, setup.validation, setup.test, pinned=mask, random_state=setup.seed
+            table.labels, setup.validation, setup.test, pinned=pinned, random_state=setup.seed
         )
         prepared = cls(table, setup, split)
         _ = prepared.preprocessor  # so that a table that cannot be used is refused now
@@ -50,6 +49,18 @@ class Prepared:
     def codes(self) -> np.ndarray:
         """Each row's place among the classes, or −1."""
         return class_codes(self.table.labels, self.table.classes)
+
+    def changes_since(self, earlier: "Prepared") -> list[str]:
+        """What differs from an earlier table, scaling and split, in words."""
+        if self.table.fingerprint != earlier.table.fingerprint:
+            return ["the data"]
+        differences = {
+            "the scaling": self.setup.scaling != earlier.setup.scaling,
+            "the split": self.setup.seed != earlier.setup.seed
+            or not np.array_equal(self.split.train, earlier.split.train)
+            or not np.array_equal(self.split.test, earlier.split.test),
+        }
+        return [what for what, differs in differences.items() if differs]
 
     def generate(self, recipe: Recipe) -> ReferenceSet:
         """A reference set from the training rows."""
@@ -161,16 +172,13 @@ class Inputs:
 
     def changes_since(self, earlier: "Inputs") -> list[str]:
         """What differs from earlier inputs, in words."""
-        now, then = self.data, earlier.data
-        if now.table.fingerprint != then.table.fingerprint:
-            return ["the data"]
-        differences = {
-            "the scaling": now.setup.scaling != then.setup.scaling,
-            "the split": now.setup.seed != then.setup.seed
-            or not np.array_equal(now.split.train, then.split.train)
-            or not np.array_equal(now.split.test, then.split.test),
-            "the reference set": earlier.training.entry.takes_references
-            and not self.references.same_as(earlier.references),
-            "the training settings": self.training != earlier.training,
-        }
-        return [what for what, differs in differences.items() if differs]
+        changes = self.data.changes_since(earlier.data)
+        if self.data.table.fingerprint != earlier.data.table.fingerprint:
+            return changes  # another table's picks and settings cannot be compared
+        if earlier.training.entry.takes_references and not self.references.same_as(
+            earlier.references
+        ):
+            changes.append("the reference set")
+        if self.training != earlier.training:
+            changes.append("the training settings")
+        return changes

@@ -66,36 +66,37 @@ def read(data: Prepared, source: Any, name: str | None) -> tuple[ReferenceSet, l
             f"{name_all(known)}."
         )
 
-    # A line is a row of the table if it has that row's class and values. Among identical rows,
-    # the one with the line's name wins, then a training row.
-    held_out = ~np.isin(np.arange(len(table)), data.split.train)
-    keys = _keys(table.features, table.labels.astype("str"), data)
-    rows, loose = set(), []
-    for line, key in enumerate(_keys(frame, frame[label], data)):
-        twins = np.flatnonzero(keys == key)
-        named = frame[case].iloc[line] if case in frame else None
-        if len(twins) and not str(named).startswith("point "):
-            rows.add(
-                int(
-                    min(
-                        twins,
-                        key=lambda row: (
-                            row in rows,
-                            table.case_names[row] != named,
-                            held_out[row],
-                        ),
-                    )
-                )
-            )
-        else:
-            loose.append(line)
-
+    rows, loose = _find_rows(data, frame, case, label)
     given = frame.iloc[loose]
     points = pd.DataFrame(preprocessor.encode(given), given.index, preprocessor.names)
     points.update(given[[name for name in preprocessor.names if name in given]])  # the shares
     references = ReferenceSet.of_points(points, given[label].map(known))
     notes = [f"Imported {len(rows)} of the table's rows and {len(loose)} other points."]
     return replace(references, rows=frozenset(rows)), notes + preprocessor.unseen(given)
+
+
+def _find_rows(
+    data: Prepared, frame: pd.DataFrame, case: str, label: str
+) -> tuple[set[int], list[int]]:
+    """The table's rows whose class and values a line has, and the lines that match no row.
+
+    Among identical rows, one not yet taken wins, then one with the line's name, then one that is
+    a training row.
+    """
+    table = data.table
+    held_out = ~np.isin(np.arange(len(table)), data.split.train)
+    keys = _keys(table.features, table.labels, data)
+    rows: set[int] = set()
+    loose = []
+    for line, key in enumerate(_keys(frame, frame[label], data)):
+        twins = np.flatnonzero(keys == key).tolist()
+        name = frame[case].iloc[line] if case in frame else None
+        if twins and not str(name).startswith("point "):
+            ranks = [(r in rows, table.case_names[r] != name, held_out[r], r) for r in twins]
+            rows.add(min(ranks)[-1])
+        else:
+            loose.append(line)
+    return rows, loose
 
 
 def _keys(frame: pd.DataFrame, labels: pd.Series, data: Prepared) -> np.ndarray:

@@ -9,6 +9,7 @@ import re
 import secrets
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -149,9 +150,13 @@ def put_together(manifest: bytes, read_part: Callable[[str], bytes]) -> Study:
             raise ValueError("a split does not match its table")
         return split
 
+    @cache  # most runs share these three, and preparing a table means a pass over all of it
+    def data_of(table_name: str, setup: Setup, split_name: str) -> Prepared:
+        table = part(table_name, _table)
+        return Prepared.of(table, setup, [], split_of(split_name, table))
+
     def inputs_of(tree: dict[str, Any]) -> Inputs:
-        table = part(tree["table"], _table)
-        data = Prepared.of(table, Setup(**tree["setup"]), [], split_of(tree["split"], table))
+        data = data_of(tree["table"], Setup(**tree["setup"]), tree["split"])
         references = part(tree["references"], _references)
         if not np.isin(sorted(references.rows), data.split.train).all():
             raise ValueError("a reference is not a training row")

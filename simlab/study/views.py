@@ -89,9 +89,7 @@ def sample_rows(rows: np.ndarray, codes: np.ndarray, most: int, seed: int) -> np
 def learned_run(study: Study) -> Run | None:
     """The latest run whose metric may guide picks: one that saw only today's training rows."""
     for run in reversed(study.runs):
-        moved = {"the data", "the scaling", "the split"} & set(
-            study.inputs.changes_since(run.inputs)
-        )
+        moved = study.inputs.data.changes_since(run.inputs.data)
         if run.models and run.inputs.training.folds == 1 and not moved:
             return run
     return None

@@ -24,7 +24,7 @@ def keep_offline() -> None:
 async def lifespan(app: object) -> AsyncIterator[None]:
     """Open a browser when the server starts, which Streamlit does only for plain scripts."""
     keep_offline()
-    # The matrices are small, and BLAS threads that wait for a busy core slow a run many times over.
+    # The matrices are small, and BLAS threads that wait for a busy core only slow a run down.
     threadpool_limits(1, "blas")
     if not st.get_option("server.headless"):
         address = st.get_option("server.address")
