@@ -6,7 +6,7 @@ The names are imported on first use, so ``import simlab`` loads neither torch no
 from importlib import import_module
 from typing import Any
 
-from simlab.learners.registry import BUILT_IN
+from simlab.learners.registry import BUILT_IN, BUILT_IN_REGRESSORS
 
 __version__ = "0.1.0"
 
@@ -24,7 +24,7 @@ _HOMES = {
     "CompatibilityLoss": "objectives.compatibility_loss",
     **{
         path.rpartition(".")[2]: path.rpartition(".")[0].removeprefix("simlab.")
-        for path in BUILT_IN.values()
+        for path in (BUILT_IN | BUILT_IN_REGRESSORS).values()
     },
     "Learner": "learners.base",
     "MetricLearner": "learners.metric",

@@ -1,13 +1,19 @@
 """What is predicted: how its values are encoded, split, decided on and scored."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
+from scipy.stats import binomtest, norm
 
+from simlab.datasets.frames import as_labels, to_pandas
 from simlab.datasets.labels import class_codes, find_classes, split_labels
+from simlab.phrases import name_all
+
+Kind = Literal["class", "ordered", "number"]
+MOST_STRATA, ROWS_A_STRATUM = 10, 20  # into which splits cut a number's range
+LARGEST_NUMBER = 1e100  # beyond it, sums of squared errors overflow
 
 
 class Estimate(NamedTuple):
@@ -28,6 +34,7 @@ def proportion(right: int, rows: int) -> Estimate:
 class Outcome(ABC):
     """The kind and the range of the values to predict. Their encoded form is called targets."""
 
+    kind: ClassVar[Kind]
     #: What the mean of `row_scores` is called, and which way it improves.
     score_name: ClassVar[str]
     higher_is_better: ClassVar[bool]
@@ -64,16 +71,16 @@ class Outcome(ABC):
         """Each row's group, which splits and samples keep in proportion; −1 if it is unknown."""
 
     @abstractmethod
-    def decide(self, energies: np.ndarray) -> np.ndarray:
-        """Each row's prediction, from the energy of every candidate."""
-
-    @abstractmethod
     def row_scores(self, actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         """How well each row is predicted, for values or for targets."""
 
     @abstractmethod
     def summarise(self, row_scores: np.ndarray) -> Estimate:
         """The score of all the rows together."""
+
+    def series(self, values: Any) -> pd.Series:
+        """Values, with any gaps, in the form from which a learner knows this outcome again."""
+        return as_labels(values).astype(object)
 
 
 class Classes(Outcome):
@@ -88,6 +95,7 @@ class Classes(Outcome):
     ['elm']
     """
 
+    kind: ClassVar[Kind] = "class"
     score_name = "accuracy"
     higher_is_better = True
 
@@ -95,7 +103,9 @@ class Classes(Outcome):
         self.classes = classes
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Classes) and np.array_equal(self.classes, other.classes)
+        if not isinstance(other, Classes):
+            return False
+        return self.kind == other.kind and np.array_equal(self.classes, other.classes)
 
     def __hash__(self) -> int:
         return hash(tuple(self.classes))
@@ -140,3 +150,187 @@ class Classes(Outcome):
 
     def summarise(self, row_scores: np.ndarray) -> Estimate:
         return proportion(row_scores.sum(), len(row_scores))
+
+
+class Ordered(Classes):
+    """Classes in an order, such as grades. A target is a grade's rank from 0, or −1.
+
+    The order is that of an ordered ``Categorical``, whose unused categories keep their places.
+
+    Examples
+    --------
+    >>> outcome = Ordered.of(pd.Categorical(["high", "low"], ["low", "mid", "high"], ordered=True))
+    >>> outcome.encode(["high", None]).tolist(), outcome.nearest(np.array([0.6])).tolist()
+    ([2, -1], ['mid'])
+    """
+
+    kind = "ordered"
+    score_name = "mae"
+    higher_is_better = False
+
+    @classmethod
+    def of(cls, y: Any) -> Self:
+        labels = as_labels(y)
+        if not is_ordered(labels):
+            labels = labels.astype(pd.CategoricalDtype(ordered=True))
+        find_classes(split_labels(labels.dropna().astype(str))[1])  # two or more must be there
+        return cls(split_labels(labels.cat.categories.tolist())[1])
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"outcome": self.kind}
+
+    def series(self, values: Any) -> pd.Series:
+        labels = as_labels(values)
+        dtype = pd.CategoricalDtype(self.classes.tolist(), ordered=True)
+        grades = pd.Categorical.from_codes(self.encode(labels), dtype=dtype)
+        return pd.Series(grades, labels.index, name=labels.name)
+
+    def nearest(self, estimates: np.ndarray) -> np.ndarray:
+        """The grades that are nearest to some estimated ranks."""
+        ranks = np.floor(estimates + 0.5).clip(0, len(self.classes) - 1)
+        return self.classes[ranks.astype(int)]
+
+    def row_scores(self, actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        """By how many grades each row is missed, for values."""
+        return np.abs(self.encode(actual) - self.encode(predicted)).astype(float)
+
+    def summarise(self, row_scores: np.ndarray) -> Estimate:
+        return _mean_with_interval(row_scores)
+
+
+class Numbers(Outcome):
+    """A number, such as a price. A target is the number itself, or NaN.
+
+    Examples
+    --------
+    >>> Numbers.of([1.5, None, 4]).encode([2, None]).tolist()
+    [2.0, nan]
+    """
+
+    kind = "number"
+    score_name = "r2"
+    higher_is_better = True
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Numbers)
+
+    def __hash__(self) -> int:
+        return hash(self.kind)
+
+    @classmethod
+    def of(cls, y: Any) -> Self:
+        outcome = cls()
+        targets = outcome.encode(y)
+        known = targets[outcome.is_known(targets)]
+        if not len(known):
+            raise ValueError("No row has an outcome, so there is nothing to learn from.")
+        if len(known) == 1:
+            raise ValueError("Only one sample has an outcome. Two or more rows need one.")
+        if known.min() == known.max():
+            raise ValueError(
+                f"The outcome is {known[0]:g} in every row, so there is nothing to learn from."
+            )
+        return outcome
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        return cls()
+
+    def state(self) -> dict[str, Any]:
+        return {"outcome": self.kind}
+
+    def encode(self, y: Any) -> np.ndarray:
+        known, values = split_labels(y)
+        if len(values) and values.dtype.kind not in "biuf":
+            raise ValueError(
+                f"A numeric outcome must hold numbers, not text such as {name_all(values[:1])}. "
+                "Give grades as an ordered Categorical, or use a classifier for classes."
+            )
+        targets = np.full(len(known), np.nan)
+        targets[known] = values
+        if np.isinf(targets).any():
+            raise ValueError("The outcome contains infinity. Leave such a cell empty.")
+        if (np.abs(targets[known]) > LARGEST_NUMBER).any():
+            raise ValueError(f"The outcome exceeds {LARGEST_NUMBER:g}, too large to square.")
+        return targets
+
+    def decode(self, targets: np.ndarray) -> np.ndarray:
+        return np.asarray(targets, dtype=float)
+
+    def is_known(self, targets: np.ndarray) -> np.ndarray:
+        return ~np.isnan(targets)
+
+    def series(self, values: Any) -> pd.Series:
+        labels = as_labels(values)
+        return pd.Series(self.encode(labels), labels.index, name=labels.name)
+
+    def nearest(self, estimates: np.ndarray) -> np.ndarray:
+        """The estimates, which are predictions as they are."""
+        return estimates
+
+    @staticmethod
+    def strata(y: Any) -> np.ndarray:
+        """Bands along the range. Grades, which regressors take too, are their own strata."""
+        if is_ordered(y):
+            return Classes.strata(y)
+        targets = Numbers().encode(y)
+        wanted = np.count_nonzero(~np.isnan(targets)) // ROWS_A_STRATUM
+        return bands(targets, int(np.clip(wanted, 1, MOST_STRATA)))
+
+    def row_scores(self, actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        """1 less each squared error as a share of the rows' variance, so that their mean is R²."""
+        actual = np.asarray(actual, dtype=float)
+        errors = np.square(actual - np.asarray(predicted, dtype=float))
+        if not len(actual) or actual.min() == actual.max():  # as in scikit-learn: 1 or 0
+            return np.full(len(actual), float(not errors.any()))
+        return 1 - errors / actual.var()
+
+    def summarise(self, row_scores: np.ndarray) -> Estimate:
+        return _mean_with_interval(row_scores)
+
+
+OUTCOMES: dict[Kind, type[Outcome]] = {"class": Classes, "ordered": Ordered, "number": Numbers}
+
+
+def check_kind(kind: Any) -> Kind:
+    if not isinstance(kind, str) or kind not in OUTCOMES:
+        raise ValueError(f"The kind of outcome is one of {name_all(OUTCOMES)}, not {kind!r}.")
+    return kind
+
+
+def is_ordered(y: Any) -> bool:
+    """Whether these values are an ordered ``Categorical``, which is how grades are given."""
+    dtype = getattr(to_pandas(y), "dtype", None)
+    return isinstance(dtype, pd.CategoricalDtype) and bool(dtype.ordered)
+
+
+def outcome_for(declared: type[Outcome], y: Any) -> Outcome:
+    """The outcome that a learner finds in y. One that predicts numbers takes grades too."""
+    if declared is Numbers and is_ordered(y):
+        return Ordered.of(y)
+    return declared.of(y)
+
+
+def bands(values: np.ndarray, most: int) -> np.ndarray:
+    """Each value's band, from 0 upwards, or −1 for NaN. Equal values share a band.
+
+    The bands hold about equal numbers of values. With few distinct values, each is a band.
+
+    Examples
+    --------
+    >>> bands(np.array([5.0, 1.0, np.nan, 2.0, 9.0]), 2).tolist()
+    [1, 0, -1, 0, 1]
+    """
+    known, codes = ~np.isnan(values), np.full(len(values), -1)
+    distinct, places, sizes = np.unique(values[known], return_inverse=True, return_counts=True)
+    if len(distinct) > most:
+        middles = (sizes.cumsum() - sizes / 2) / sizes.sum()
+        places = np.unique((middles * most).astype(int), return_inverse=True)[1][places]
+    codes[known] = places
+    return codes
+
+
+def _mean_with_interval(row_scores: np.ndarray) -> Estimate:
+    mean, rows = float(np.mean(row_scores)), len(row_scores)
+    margin = float(norm.ppf(0.975) * np.std(row_scores) / np.sqrt(max(rows - 1, 1)))
+    return Estimate(mean, mean - margin, mean + margin, rows)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from simlab.datasets.encoders import settle_types
 from simlab.datasets.frames import CATEGORIES, as_frame, as_labels, has_names
+from simlab.datasets.outcomes import Kind, Numbers, check_kind, is_ordered
 
 Role = Literal["feature", "class", "id", "ignored"]
 ROLES: tuple[Role, ...] = ("feature", "class", "id", "ignored")
@@ -70,6 +71,9 @@ class Table:
         What the table is called, and where it comes from.
     reading : Reading or None
         How the file was read, if the table came from one.
+    outcome : {"class", "ordered", "number"}
+        What kind of thing the labels are. Left out, it is "number" if some are fractions, and
+        otherwise "class". Grades become an ordered ``Categorical``, and numbers ``float64``.
     """
 
     features: pd.DataFrame
@@ -80,6 +84,7 @@ class Table:
     name: str = "table"
     credit: str = ""
     reading: Reading | None = None
+    outcome: Any = None
 
     def __post_init__(self) -> None:
         if not has_names(self.features):
@@ -94,7 +99,13 @@ class Table:
         if self.reading is not None:
             features = _with_codes_as_text(features)
         ids = self.ids if isinstance(self.ids, pd.DataFrame) else as_frame(self.ids)
+        outcome = _guessed_kind(labels) if self.outcome is None else check_kind(self.outcome)
+        if outcome == "number":
+            labels = Numbers().series(labels)
+        elif outcome == "ordered" and not is_ordered(labels):
+            labels = labels.astype(pd.CategoricalDtype(ordered=True))
         tidy = {
+            "outcome": outcome,
             "features": features.reset_index(drop=True),
             "labels": labels.reset_index(drop=True),
             "ids": ids.reset_index(drop=True),
@@ -106,14 +117,22 @@ class Table:
         return len(self.features)
 
     def __repr__(self) -> str:
+        outcome = {
+            "class": f"{len(self.classes)} classes",
+            "ordered": f"{len(self.classes)} grades",
+            "number": "a numeric outcome",
+        }[self.outcome]
         return (
-            f"Table({self.name!r}: {len(self)} rows, {self.features.shape[1]} features, "
-            f"{len(self.classes)} classes)"
+            f"Table({self.name!r}: {len(self)} rows, {self.features.shape[1]} features, {outcome})"
         )
 
     @cached_property
     def classes(self) -> list[Any]:
-        """The classes, in the order that learners and charts use."""
+        """The classes, in the order that learners and charts use. A number has none."""
+        if self.outcome == "number":
+            return []
+        if self.outcome == "ordered":
+            return self.labels.cat.categories.tolist()
         return sorted(self.labels.dropna().unique().tolist())
 
     @cached_property
@@ -135,7 +154,16 @@ class Table:
         for name, dtype in self.features.dtypes.items():
             if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
                 digest.update(repr((name, dtype.categories.tolist())).encode())
+        if self.outcome != "class":
+            digest.update(repr((self.outcome, self.classes)).encode())
         return digest.hexdigest()[:32]
+
+
+def _guessed_kind(labels: pd.Series) -> Kind:
+    if pd.api.types.infer_dtype(labels) not in ("floating", "mixed-integer-float"):
+        return "class"
+    numbers = labels.dropna().to_numpy(dtype=float)
+    return "class" if (numbers == numbers.round()).all() else "number"
 
 
 def _with_codes_as_text(features: pd.DataFrame) -> pd.DataFrame:

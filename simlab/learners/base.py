@@ -14,8 +14,11 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from simlab.datasets.cases import Cases
+from simlab.datasets.class_weights import class_weights
 from simlab.datasets.frames import to_pandas
 from simlab.datasets.labels import split_labels
+from simlab.datasets.outcomes import OUTCOMES, Numbers, is_ordered, outcome_for
+from simlab.datasets.scores import find_score
 from simlab.datasets.splits import boolean_mask
 from simlab.embeddings import Embedding, FittedTransformer
 from simlab.heartbeat import Heartbeat, beating, carry_on
@@ -65,6 +68,7 @@ class Learner(CallbackSupportMixin, BaseEstimator):
     device_reason_: str = ""
     calibrated_on_: str = "nothing"
     _embedding: Embedding | None = None
+    _class_weights: np.ndarray | None = None
 
     def __init_subclass__(cls, **options: Any) -> None:
         """A class that declares no spec takes its parent's, under a name of its own."""
@@ -96,6 +100,8 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         y_val: Any = None,
         X_test: Any = None,
         y_test: Any = None,
+        class_weight: Any = None,
+        scoring: str | None = None,
     ) -> Self:
         """Learn from the rows. Callbacks from `set_callbacks` hear of each epoch, and can stop it.
 
@@ -110,10 +116,15 @@ class Learner(CallbackSupportMixin, BaseEstimator):
             Validation rows, scored at each epoch. Early stopping and calibration use them.
         X_test, y_test : array-like, optional
             Test rows, scored at each epoch and used for nothing.
+        class_weight : "balanced" or a mapping from class to weight, optional
+            For a learner whose spec ``takes_class_weights``. `Model` can weigh any classifier.
+        scoring : str, optional
+            The score that the curves show too, and that early stopping and AutoMetric follow.
         """
         reporter = CallbackReporter(self._init_callback_context, estimator=self, X=X, y=y)
         held_out = {"validation": (X_val, y_val), "test": (X_test, y_test)}
         problem = self._problem(X, y, reference_mask, held_out, resume=False)
+        problem = self._with_aims(problem, class_weight, scoring)
         epochs = self._epochs(replace(problem, step_done=reporter.step_done))
         reporter.follow(epochs, self._epochs_left)
         for notice in self.notices_:
@@ -130,6 +141,8 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         y_val: Any = None,
         X_test: Any = None,
         y_test: Any = None,
+        class_weight: Any = None,
+        scoring: str | None = None,
         heartbeat: Heartbeat | None = None,
         lockstep: Lockstep | None = None,
         resume: bool = False,
@@ -145,6 +158,7 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         reached = self.history_.last_epoch if resume and self.__sklearn_is_fitted__() else 0
         held_out = {"validation": (X_val, y_val), "test": (X_test, y_test)}
         problem = self._problem(X, y, reference_mask, held_out, resume)
+        problem = self._with_aims(problem, class_weight, scoring)
         problem = replace(problem, heartbeat=heartbeat or carry_on, lockstep=lockstep)
         for epoch in self._epochs(problem):
             if epoch >= reached:
@@ -187,7 +201,14 @@ class Learner(CallbackSupportMixin, BaseEstimator):
 
     @property
     def classes_(self) -> np.ndarray:
+        """The classes, or the grades in their order. A learner of a number has none."""
         return self.outcome_.classes
+
+    @property
+    def class_weights_(self) -> np.ndarray | None:
+        """The weight of a row of each class, if it was fitted with ``class_weight``."""
+        check_is_fitted(self)
+        return self._class_weights
 
     @property
     def embedding_(self) -> Any:
@@ -301,6 +322,8 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         keys = ("notices_", "feature_names_in_", *self.saved_attributes)
         state = {key: getattr(self, key) for key in keys}
         state = self.outcome_.state() | state | self.history_.state()
+        if self._class_weights is not None:
+            state["class_weights"] = self._class_weights
         if self._embedding is not None:
             return state | self._embedding.state()
         return state | {"has_embedding": False} if self.spec.embedding else state
@@ -311,13 +334,14 @@ class Learner(CallbackSupportMixin, BaseEstimator):
             setattr(self, key, state[key])
         self.device_reason_ = state.get("device_reason_", self._cpu_reason())
         self.n_features_in_ = d = len(self.feature_names_in_)
-        self.outcome_, self.history_ = (
-            self.spec.outcome.from_state(state),
-            History.from_state(state),
-        )
+        outcome = OUTCOMES[state["outcome"]] if "outcome" in state else self.spec.outcome
+        self.outcome_, self.history_ = outcome.from_state(state), History.from_state(state)
         arrays = [(state[key], axes) for key, axes in self.saved_attributes.items() if axes]
+        self._class_weights = state.get("class_weights")
+        if self._class_weights is not None:
+            arrays.append((self._class_weights, "k"))
         check_shapes([(self.history_[curve], "e") for curve in self.history_.curves])
-        check_shapes(arrays, d=d, k=len(self.classes_))
+        check_shapes(arrays, d=d, k=0 if outcome is Numbers else len(self.classes_))
         if self.spec.embedding is not None and state.get("has_embedding", True):
             self._embedding = self.spec.embedding.from_state(state)
             try:
@@ -382,7 +406,7 @@ class Learner(CallbackSupportMixin, BaseEstimator):
             self.__dict__.pop("history_", None)  # unfitted until the new start is recorded
         X = self._check_rows(X, reset=not resuming)
         labelled, labels = split_labels(y, len(X))
-        outcome = self.spec.outcome.of(labels)
+        outcome = outcome_for(self.spec.outcome, y if is_ordered(y) else labels)
         if resuming and outcome != self.outcome_:
             raise ValueError(
                 "To resume with warm_start, the classes must be those of the last fit."
@@ -402,6 +426,18 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         random_state = self.get_params(deep=False).get("random_state", 0)
         seed = int(check_random_state(random_state).randint(2**31 - 1))
         return Problem(X, targets, outcome, picked, parts, seed, resuming)
+
+    def _with_aims(self, problem: Problem, class_weight: Any, scoring: str | None) -> Problem:
+        """The problem with its class weights and its score, which become the learner's too."""
+        weights = None
+        if class_weight is not None:
+            if not self.spec.takes_class_weights:
+                remedy = "" if self.spec.regresses else " Model(learner, class_weight=…) does."
+                raise ValueError(f"{type(self).__name__} takes no class weights.{remedy}")
+            weights = class_weights(class_weight, self.classes_, problem.targets)
+        score = None if scoring is None else find_score(scoring, problem.outcome.kind)
+        self._class_weights = weights
+        return replace(problem, class_weights=weights, score=score)
 
     def _held_out(self, name: str, X: Any, y: Any) -> Cases:
         if X is None or y is None:

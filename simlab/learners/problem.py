@@ -8,6 +8,7 @@ import numpy as np
 
 from simlab.datasets.cases import Cases
 from simlab.datasets.outcomes import Outcome
+from simlab.datasets.scores import Score
 from simlab.heartbeat import Heartbeat, carry_on
 from simlab.training.lockstep import Lockstep
 
@@ -22,6 +23,7 @@ class Problem:
         Every row, labelled or not.
     targets : ndarray of shape (n,)
         Each row's encoded outcome. For classes, that is its place in ``classes_``, or −1.
+        For grades it is the rank, or −1, and for a number the number, or NaN.
     outcome : Outcome
     picked : ndarray of shape (n,) or None
         The ``reference_mask``.
@@ -37,6 +39,10 @@ class Problem:
         with the fitted attributes set. It tells the callbacks, and returns whether to stop.
     lockstep : Lockstep or None
         The other fits that are stepped in turn with this one.
+    class_weights : ndarray of shape (K,) or None
+        How much a row of each class counts. The labelled rows' mean weight is 1.
+    score : Score or None
+        What early stopping and any choice follow, if not the learner's own loss.
     """
 
     X: np.ndarray
@@ -49,6 +55,8 @@ class Problem:
     heartbeat: Heartbeat = field(default_factory=lambda: carry_on)
     step_done: Callable[[], bool] | None = None
     lockstep: Lockstep | None = None
+    class_weights: np.ndarray | None = None
+    score: Score | None = None
 
     @property
     def labelled(self) -> Cases:

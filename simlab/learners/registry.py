@@ -30,6 +30,19 @@ BUILT_IN = {
     "forest": "simlab.learners.baselines.trees.RandomForest",
     "boosting": "simlab.learners.baselines.trees.HistogramBoosting",
 }
+#: The learners for a number or for grades. "xcosil-regressor" is the twin of "xcosil".
+BUILT_IN_REGRESSORS = {
+    "xcosil-regressor": "simlab.learners.regressors.xcosil.XCoSiLRegressor",
+    "softnn-regressor": "simlab.learners.regressors.softnn.SoftNNRegressor",
+    "auto-regressor": "simlab.learners.automatic.regressor.AutoMetricRegressor",
+    "ccoat-regressor": "simlab.learners.regressors.ccoat.CCoATRegressor",
+    "knn-regressor": "simlab.learners.regressors.baselines.KNNRegressor",
+    "ridge": "simlab.learners.regressors.baselines.Ridge",
+    "forest-regressor": "simlab.learners.regressors.trees.RandomForestRegressor",
+    "boosting-regressor": "simlab.learners.regressors.trees.HistogramBoostingRegressor",
+}
+TWINS = {name.removesuffix("-regressor"): name for name in BUILT_IN_REGRESSORS if name != "ridge"}
+TWINS["logistic"] = "ridge"
 
 _registered: dict[str, Any] = {}
 
@@ -39,24 +52,33 @@ class UnknownLearner(ValueError):
 
 
 class _Specs(Mapping[str, "Spec"]):
+    def __init__(self, built_in: dict[str, str], regressors: bool) -> None:
+        self._built_in, self._regressors = built_in, regressors
+
+    def _own(self) -> dict[str, "Spec"]:
+        specs = {name: learner.spec for name, learner in _registered.items()}
+        return {name: spec for name, spec in specs.items() if spec.regresses == self._regressors}
+
     def __getitem__(self, name: str) -> "Spec":
-        if name in _registered:
-            return _registered[name].spec
-        module, _, class_name = BUILT_IN[name].rpartition(".")
+        if name not in self._built_in:
+            return self._own()[name]
+        module, _, class_name = self._built_in[name].rpartition(".")
         return getattr(import_module(module), class_name).spec
 
     def __contains__(self, name: object) -> bool:
-        return name in BUILT_IN or name in _registered
+        return name in self._built_in or name in self._own()
 
     def __iter__(self) -> Iterator[str]:
-        return iter([*BUILT_IN, *_registered])
+        return iter([*self._built_in, *self._own()])
 
     def __len__(self) -> int:
-        return len(BUILT_IN) + len(_registered)
+        return len(self._built_in) + len(self._own())
 
 
-#: The spec of every learner, by its name.
-LEARNERS: Mapping[str, "Spec"] = _Specs()
+#: The spec of every learner of classes, by its name.
+LEARNERS: Mapping[str, "Spec"] = _Specs(BUILT_IN, regressors=False)
+#: The same for the learners of numbers and grades.
+REGRESSORS: Mapping[str, "Spec"] = _Specs(BUILT_IN_REGRESSORS, regressors=True)
 
 
 def register(learner: LearnerClass) -> LearnerClass:
@@ -69,7 +91,7 @@ def register(learner: LearnerClass) -> LearnerClass:
     if spec is None:
         raise ValueError(f"Only a subclass of simlab.Learner can be registered, not {learner!r}.")
     name = spec.name
-    if name in BUILT_IN or name != name.lower():
+    if is_built_in(name) or name != name.lower():
         raise ValueError(f"A learner's name must be in lower case and its own; {name!r} is not.")
     if lacking := spec.lacking_parameters():
         raise ValueError(f"The spec of {name!r} needs the parameters {', '.join(lacking)}.")
@@ -79,14 +101,54 @@ def register(learner: LearnerClass) -> LearnerClass:
 
 def find_learner(name: str) -> "Spec":
     """The spec for a name, in any case."""
-    if str(name).lower() not in LEARNERS:
-        raise UnknownLearner(
-            f"Unknown learner {name!r}. The choices are {', '.join(LEARNERS)}. A learner of your "
-            "own must first be passed to simlab.register."
+    for specs in (LEARNERS, REGRESSORS):
+        if str(name).lower() in specs:
+            return specs[name.lower()]
+    raise UnknownLearner(
+        f"Unknown learner {name!r}. The choices are {', '.join(LEARNERS)} and, for numbers and "
+        f"grades, {', '.join(REGRESSORS)}. A learner of your own must first be passed to "
+        "simlab.register."
+    )
+
+
+def learners_for(kind: str) -> dict[str, "Spec"]:
+    """The learners that suit a kind of outcome. For grades, those with no twin ignore the order."""
+    if kind == "class":
+        return dict(LEARNERS)
+    if kind == "number":
+        return dict(REGRESSORS)
+    return dict(REGRESSORS) | {name: LEARNERS[name] for name in LEARNERS if name not in TWINS}
+
+
+def learner_for(name: str, kind: str) -> "Spec":
+    """A learner, or its twin if that is what suits this kind of outcome.
+
+    Examples
+    --------
+    >>> learner_for("knn", "number").name, learner_for("knn-regressor", "class").name
+    ('knn-regressor', 'knn')
+    """
+    spec = find_learner(name)
+    if kind == "class" and spec.regresses:
+        twins = [classifier for classifier, regressor in TWINS.items() if regressor == spec.name]
+        if not twins:
+            raise ValueError(f"{spec.title} predicts numbers, but this outcome is a class.")
+        return LEARNERS[twins[0]]
+    if kind != "class" and spec.name in TWINS:
+        return REGRESSORS[TWINS[spec.name]]
+    if kind == "number" and not spec.regresses:
+        raise ValueError(
+            f"{spec.title} learns from classes, but this outcome is a number. The learners for "
+            f"numbers are {', '.join(REGRESSORS)}."
         )
-    return LEARNERS[name.lower()]
+    return spec
+
+
+def is_built_in(name: str) -> bool:
+    return name in BUILT_IN or name in BUILT_IN_REGRESSORS
 
 
 def is_registered(spec: "Spec") -> bool:
     """Whether a saved file could find a learner again by its name."""
-    return spec.name in LEARNERS and LEARNERS[spec.name].estimator is spec.estimator
+    specs = REGRESSORS if spec.regresses else LEARNERS
+    return spec.name in specs and specs[spec.name].estimator is spec.estimator

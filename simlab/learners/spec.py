@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any, Literal
 
-from simlab.datasets.outcomes import Classes, Outcome
+from simlab.datasets.outcomes import Classes, Numbers, Outcome
 from simlab.embeddings import Embedding, Identity, Linear
 from simlab.learners.options import Option
 from simlab.objectives import Objective
@@ -33,6 +33,7 @@ class Spec:
     settles : bool
         Whether it usually ends before that limit, once it has converged.
     outcome : type of Outcome
+        `Classes`, or `Numbers` for a regressor, which also takes grades.
     embedding : type of Embedding, or None
         The kind that it sets as ``embedding_``. None if it measures no distances.
     objective : type of Objective, or None
@@ -43,7 +44,7 @@ class Spec:
         What its figure for each class is. Left out, this follows from its methods.
     takes_references : bool
         Whether a study's reference set goes to it. It must then have XCoSiL's parameters
-        ``reference``, ``alpha`` and ``per_class``.
+        ``reference``, ``alpha`` and ``per_class``, or a regressor's ``reference`` and ``per_band``.
     takes_landmarks : bool
         Whether that set can go to it as its parameter ``landmarks``.
     keeps_every_row : bool
@@ -60,6 +61,8 @@ class Spec:
         Whether several folds train as one batch when its ``device`` is not the CPU.
     needs_scaling : bool
         Whether features on very different scales spoil its result.
+    takes_class_weights : bool
+        Whether it trains and predicts under the ``class_weight`` that is given to its ``fit``.
     estimator, methods, own_transform
         The class, which of ``predict``, ``transform`` and the scoring methods it has, and whether
         it wrote that ``transform`` itself. `completed` fills these in.
@@ -90,6 +93,7 @@ class Spec:
     own_transform: bool = False
     chooses: bool = False
     replays: bool = False
+    takes_class_weights: bool = False
 
     def __get__(self, learner: Any, owner: Any = None) -> "Spec":
         return self if learner is None else learner._own_spec(self)
@@ -129,10 +133,16 @@ class Spec:
         """The parameters that this spec counts on, but that the class does not take."""
         needed = {option.name for option in self.options} | set(self.grid)
         if self.takes_references:
-            needed |= {"reference", "alpha", "per_class"}
+            sizes = {"per_band"} if self.regresses else {"alpha", "per_class"}
+            needed |= {"reference", *sizes}
         if self.takes_landmarks:
             needed.add("landmarks")
         return sorted(needed - set(self.defaults))
+
+    @property
+    def regresses(self) -> bool:
+        """Whether it predicts numbers and grades, as opposed to classes."""
+        return self.outcome is Numbers
 
     @property
     def predicts(self) -> bool:

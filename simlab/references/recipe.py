@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from simlab.phrases import name_all
-from simlab.references import samples
+from simlab.references import ranges, samples
 from simlab.references.gaussian import gaussian_reference
 
 METHODS = {
@@ -47,6 +47,27 @@ class Recipe:
         if self.method == "gaussian":
             return gaussian_reference(X, y, self.alpha)
         return samples.kmeans_reference(X, y, self.per_class, random_state)
+
+    def range_rows(self, X: np.ndarray, targets: np.ndarray, random_state: Any) -> np.ndarray:
+        """`rows` for numbers or ranks, with NaN for gaps. ``per_class`` counts for each band."""
+        return ranges.range_rows(X, targets, self.per_class, random_state, self.method == "medoids")
+
+    def range_points(
+        self, X: np.ndarray, targets: np.ndarray, random_state: Any
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`points` for numbers or ranks. A point's outcome is a mean, and so may be a fraction."""
+        if self.method == "gaussian":
+            raise ValueError(
+                "The Gaussian set needs classes with no order. Use medoids, k-means prototypes or "
+                "a random draw."
+            )
+        return ranges.range_points(X, targets, self.per_class, random_state)
+
+    def arguments(self, for_regressor: bool = False) -> dict[str, Any]:
+        """The arguments with which XCoSiL, or its regressor, makes this set by itself."""
+        if for_regressor:
+            return {"reference": self.method, "per_band": self.per_class}
+        return {"reference": self.method, "alpha": self.alpha, "per_class": self.per_class}
 
 
 def automatic_method(n_classes: int, n_features: int) -> tuple[str, str | None]:

@@ -72,11 +72,11 @@ def medoid_rows(X: Any, y: Any, per_class: int, random_state: Any) -> np.ndarray
     for rows in members:
         if len(rows) > MEDOID_SAMPLE:
             rows = rng.choice(rows, MEDOID_SAMPLE, replace=False)
-        chosen.append(rows[_medoids(cdist(X[rows], X[rows]), per_class)])
+        chosen.append(rows[medoids(cdist(X[rows], X[rows]), per_class)])
     return np.sort(np.concatenate(chosen))
 
 
-def _medoids(distances: np.ndarray, k: int) -> list[int]:
+def medoids(distances: np.ndarray, k: int) -> list[int]:
     """Add medoids greedily, then swap each for a better row until none is left."""
 
     def best_beside(others: list[int]) -> tuple[int, float]:
@@ -85,18 +85,18 @@ def _medoids(distances: np.ndarray, k: int) -> list[int]:
         costs = np.minimum(distances, nearest).sum(axis=1)
         return int(costs.argmin()), costs.min()
 
-    medoids: list[int] = []
+    chosen: list[int] = []
     cost = np.inf
-    while len(medoids) < k and cost > 0:
-        row, cost = best_beside(medoids)
-        medoids.append(row)
+    while len(chosen) < k and cost > 0:
+        row, cost = best_beside(chosen)
+        chosen.append(row)
     unchanged = 0
-    while unchanged < len(medoids):
-        row, new_cost = best_beside(medoids[1:])
+    while unchanged < len(chosen):
+        row, new_cost = best_beside(chosen[1:])
         improved = new_cost < cost * (1 - 1e-12)
-        medoids = [*medoids[1:], row if improved else medoids[0]]
+        chosen = [*chosen[1:], row if improved else chosen[0]]
         cost, unchanged = (new_cost, 0) if improved else (cost, unchanged + 1)
-    return medoids
+    return chosen
 
 
 def _cases(X: Any, y: Any, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
