@@ -13,6 +13,7 @@ from simlab.inputs.prepared import Prepared
 from simlab.inputs.reference_files import ideal_case
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import Setup
+from simlab.learners.registry import learner_for
 from simlab.phrases import name_all
 
 
@@ -43,7 +44,7 @@ def split_again_for(inputs: Inputs, references: ReferenceSet) -> Inputs:
 def pickable(inputs: Inputs, rows: Any) -> np.ndarray:
     """Which of these positions are training rows, with a label unless they are landmarks."""
     train, any_row = inputs.data.split.train, inputs.training.picks_landmarks
-    return np.isin(rows, train[(inputs.data.codes[train] >= 0) | any_row])
+    return np.isin(rows, train[inputs.data.known[train] | any_row])
 
 
 def with_picks(inputs: Inputs, rows: Iterable[int]) -> ReferenceSet:
@@ -71,8 +72,11 @@ def with_changed_case(inputs: Inputs, point: int, values: Any) -> tuple[Referenc
 def with_suggested_learner(inputs: Inputs, uploaded: bool) -> Inputs:
     """With the learner that suits the table and the picks, if that choice is left to the app."""
     training = inputs.training
-    learner = "auto" if uploaded and not len(inputs.references) else "xcosil"
-    if training.chosen_by != "app" or training.learner == learner:
+    family = "auto" if uploaded and not len(inputs.references) else "xcosil"
+    if training.chosen_by != "app":
+        return inputs
+    learner = learner_for(family, inputs.data.table.outcome).name
+    if training.learner == learner:
         return inputs
     return replace(inputs, training=replace(training, learner=learner, options={}))
 

@@ -1,22 +1,24 @@
 """Everything that decides a result, as one value that never changes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from simlab.datasets.labels import class_codes
+from simlab.datasets.scores import USUAL, Score, headline_score
 from simlab.datasets.splits import Split
 from simlab.experiments.comparison import plan_comparison
 from simlab.experiments.entrants import NamedLearner, named_learner
 from simlab.experiments.few_labels import FewLabels, count_notices, visible_labels
 from simlab.experiments.folds import FoldRows, plan_folds
 from simlab.experiments.standings import Comparison
+from simlab.inputs.aims import CLASS_SETTINGS, check_aim
 from simlab.inputs.prepared import Prepared
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import ComparisonSettings, Training
+from simlab.learners.registry import learner_for
 from simlab.model import Model
 from simlab.phrases import count, name_all
 
@@ -29,18 +31,59 @@ class Inputs:
     references: ReferenceSet
     training: Training
 
+    @classmethod
+    def of(cls, data: Prepared) -> "Inputs":
+        """With no reference set, and the default training for this kind of outcome."""
+        learner = learner_for(Training.learner, data.table.outcome)
+        return cls(data, ReferenceSet(), Training(learner.name))
+
+    def with_training(self, **settings: Any) -> "Inputs":
+        """With other training settings, which must suit the table. A learner's twin may."""
+        table = self.data.table
+        if "learner" in settings:
+            settings["learner"] = learner_for(settings["learner"], table.outcome).name
+        training = self.training.changed(**settings)
+        for name in ("scoring", "labels_per_class", *CLASS_SETTINGS):
+            check_aim(name, getattr(training, name), table)
+        return replace(self, training=training)
+
+    @property
+    def headline(self) -> Score:
+        """The score that leads: the one chosen, or else the one that suits the training rows."""
+        data = self.data
+        targets = data.targets[data.split.train]
+        return headline_score(data.table.outcome, targets, self.training.scoring)
+
+    @property
+    def followed_score(self) -> str | None:
+        """The score that early stopping and AutoMetric follow. None means the learner's own."""
+        training, headline = self.training, self.headline
+        if training.scoring is None and headline.name == USUAL[self.data.table.outcome]:
+            return None
+        if not training.spec.regresses and "class" not in headline.kinds:
+            return None  # a classifier knows nothing of the grades' order
+        return headline.name if training.follows_headline else None
+
     def reference_counts(self) -> pd.Series:
-        """How many reference cases each class has."""
-        classes = self.data.table.classes
+        """How many reference cases each class has or, for a number, each band of its range."""
+        classes = self.data.code_names
         codes = [
             *self.data.codes[sorted(self.references.rows)],
-            *class_codes(self.references.point_labels, classes),
+            *self.data.codes_of(self.references.point_labels),
         ]
         counts = np.bincount(np.array(codes, dtype=int) + 1, minlength=len(classes) + 1)
         return pd.Series(counts[1:], classes)
 
     def missing_references(self) -> str | None:
-        """A sentence that names the classes which a set, once started, still lacks."""
+        """A sentence on what a set, once started, still lacks: a class, or a second outcome."""
+        if self.data.table.outcome != "class":
+            labels = self.data.table.labels.iloc[sorted(self.references.rows)].dropna()
+            if len({*labels, *self.references.point_labels}) != 1:
+                return None
+            return (
+                "The reference cases need at least two different outcomes. Add a case with a "
+                "higher or a lower one."
+            )
         counts = self.reference_counts()
         if counts.all() or not counts.any():
             return None
@@ -79,7 +122,7 @@ class Inputs:
         if not self.training.spec.takes_references:
             return self._mask(())
         rows = self.references.chosen_rows if self.regenerates else self.references.rows
-        picked = self._mask(rows) & (self.data.codes >= 0)
+        picked = self._mask(rows) & self.data.known
         return picked & self._few_labels.picks if self._shares_labels else picked
 
     @property
@@ -92,7 +135,7 @@ class Inputs:
         if not self._shares_labels:
             return self.picked
         chosen = self._mask(self.references.chosen_rows)
-        return chosen if self.training.picks_landmarks else chosen & (self.data.codes >= 0)
+        return chosen if self.training.picks_landmarks else chosen & self.data.known
 
     @property
     def labelled_picks(self) -> np.ndarray:
@@ -131,7 +174,7 @@ class Inputs:
             return []
         shown = [self.labels(split).iloc[split.train] for split in splits]
         notices = count_notices(shown, training.labels_per_class)
-        labelled = self._mask(references.chosen_rows) & (self.data.codes >= 0)
+        labelled = self._mask(references.chosen_rows) & self.data.known
         if training.spec.takes_references and (unused := int(np.sum(labelled & ~self.picked))):
             notices.append(
                 f"With {count(training.labels_per_class, 'label')} per class, {unused:,} of the "
@@ -160,7 +203,9 @@ class Inputs:
             params["landmarks"] = self.data.preprocessor.encoded(cases).reset_index(drop=True)
         elif training.picks_landmarks and len(self.references.points):
             params["landmarks"] = self.references.points
-        return Model(training.spec.estimator(**params), scaling=self.data.setup.scaling)
+        aims = {name: getattr(training, name) for name in CLASS_SETTINGS}
+        aims = {k: v for k, v in (aims | {"scoring": self.followed_score}).items() if v is not None}
+        return Model(training.spec.estimator(**params), scaling=self.data.setup.scaling, **aims)
 
     def comparison(self, contenders: ComparisonSettings) -> Comparison:
         """A comparison that has not run. The learner that is set to train keeps its options."""
@@ -181,7 +226,7 @@ class Inputs:
             raise ValueError(obstacle)
         picked = self._mask(self.references.chosen_rows)
         if not (self.training.picks_landmarks and self.training.compared_name(named) in named):
-            picked &= self.data.codes >= 0  # only a landmark can do without a label
+            picked &= self.data.known  # only a landmark can do without a label
         comparison = plan_comparison(
             learners,
             table.features,
@@ -234,11 +279,7 @@ class Inputs:
         """XCoSiL's arguments for the part of the set that is not picked rows."""
         references = self.references
         if (recipe := references.recipe) and references.intact and regenerate:
-            return {
-                "reference": recipe.method,
-                "alpha": recipe.alpha,
-                "per_class": recipe.per_class,
-            }
+            return recipe.arguments(for_regressor=self.data.table.outcome != "class")
         if len(references.points):
             return {"reference": (references.points, references.point_labels.tolist())}
         return {}

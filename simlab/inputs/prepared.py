@@ -3,26 +3,34 @@
 import hashlib
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from simlab.datasets.labels import class_codes, find_classes, split_labels
+from simlab.datasets.labels import class_codes
+from simlab.datasets.outcomes import LARGEST_NUMBER, OUTCOMES, Outcome, bands
 from simlab.datasets.preprocessing import Preprocessor
+from simlab.datasets.scores import number_text
 from simlab.datasets.splits import Split, split_rows
 from simlab.datasets.table import Table
+from simlab.inputs import split_columns
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import Setup
 from simlab.phrases import name_all
 from simlab.references import Recipe
+from simlab.references.ranges import BANDS
 
 MAX_POINTS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """``table`` is ``source`` with the ``corrections``: new labels for some training rows."""
+    """``table`` is ``source`` with the ``corrections``: new labels for some training rows.
+
+    If the setup's group is one of the source's features, it is among the table's ids instead.
+    """
 
     table: Table
     setup: Setup
@@ -40,16 +48,19 @@ class Prepared:
         corrections: dict[int, Any] | None = None,
     ) -> "Prepared":
         """Split a table, unless the split is given. Pinned and corrected rows are for training."""
-        find_classes(split_labels(source.labels)[1])
+        outcome = OUTCOMES[source.outcome].of(source.labels)
         table, corrections = _corrected(source, corrections or {})
+        columns = split_columns.groups_of(source, setup), split_columns.times_of(source, setup)
         split = split or split_rows(
             table.labels,
             setup.validation,
             setup.test,
             pinned=[*{*pinned, *corrections}],
             random_state=setup.seed,
+            outcome=type(outcome),
+            **{k: v for k, v in zip(("groups", "times"), columns, strict=True) if v is not None},
         )
-        prepared = cls(table, setup, split, source, corrections)
+        prepared = cls(split_columns.without_group(table, setup), setup, split, source, corrections)
         if corrections:
             prepared._check_corrections()
         _ = prepared.preprocessor  # so that a table that cannot be used is refused now
@@ -68,9 +79,72 @@ class Prepared:
         return Preprocessor.fit(named.iloc[self.split.train], self.setup.scaling)
 
     @cached_property
+    def outcome(self) -> Outcome:
+        return OUTCOMES[self.table.outcome].of(self.table.labels)
+
+    @cached_property
+    def targets(self) -> np.ndarray:
+        """Each row's place among the classes, rank or number, as the `outcome` encodes it."""
+        return self.outcome.encode(self.table.labels)
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        """The mask of the rows that have an outcome."""
+        return self.outcome.is_known(self.targets)
+
+    @cached_property
     def codes(self) -> np.ndarray:
-        """Each row's place among the classes, or −1."""
-        return class_codes(self.table.labels, self.table.classes)
+        """Each row's place among the `code_names`, or −1."""
+        return self.codes_of(self.table.labels)
+
+    def codes_of(self, labels: Any) -> np.ndarray:
+        """The places of some outcomes among the classes or, for numbers, among the bands."""
+        if self.table.outcome != "number":
+            return class_codes(labels, self.table.classes)
+        numbers = np.asarray(pd.Series(labels, dtype=float))
+        places = np.searchsorted(self._bands["min"].iloc[1:], numbers, side="right")
+        return np.where(np.isnan(numbers), -1, places)
+
+    @cached_property
+    def code_names(self) -> list[Any]:
+        """The classes or, for a number, the bands of its range, such as "1,200 to 3,400"."""
+        if self.table.outcome != "number":
+            return self.table.classes
+        for digits in range(3, 18):  # as few as tell the bands apart
+            ends = self._bands.map(number_text, digits=digits).to_numpy()
+            names = [" to ".join(dict.fromkeys(pair)) for pair in ends]
+            if len(set(names)) == len(names):
+                break
+        return names
+
+    @cached_property
+    def _bands(self) -> pd.DataFrame:
+        """The least and the greatest number in each band of the training rows."""
+        numbers = pd.Series(self.targets[self.split.train]).dropna()
+        return numbers.groupby(bands(numbers.to_numpy(), BANDS)).agg(["min", "max"])
+
+    @cached_property
+    def groups(self) -> Any:
+        """Each row's group, or None if the split is not by group."""
+        return split_columns.groups_of(self.source, self.setup)
+
+    @cached_property
+    def times(self) -> Any:
+        """Each row's time, or None if the split is not by time."""
+        return split_columns.times_of(self.source, self.setup)
+
+    @cached_property
+    def split_notices(self) -> list[str]:
+        """Sentences on what the test rows share with the others, which would flatter a score."""
+        return self.notices_on([self.split])
+
+    def notices_on(self, splits: list[Split]) -> list[str]:
+        """`split_notices` for any splits of this table, such as a run's folds."""
+        return []
+
+    def checked_label(self, label: Any) -> Any:
+        """A class, a grade or a number as the table holds it. It raises if it is none of these."""
+        return _checked_label(self.table, label)
 
     def changes_since(self, earlier: "Prepared") -> list[str]:
         """What differs from an earlier table, scaling and split, in words."""
@@ -80,13 +154,21 @@ class Prepared:
             "the labels": self.corrections != earlier.corrections,
             "the scaling": self.setup.scaling != earlier.setup.scaling,
             "the split": self.setup.seed != earlier.setup.seed
+            or (self.setup.group, self.setup.time) != (earlier.setup.group, earlier.setup.time)
             or not np.array_equal(self.split.train, earlier.split.train)
             or not np.array_equal(self.split.test, earlier.split.test),
         }
         return [what for what, differs in differences.items() if differs]
 
+    @property
+    def usual_method(self) -> str:
+        """How a set is generated unless another method is named."""
+        return "gaussian" if self.table.outcome == "class" else "medoids"
+
     def generate(self, recipe: Recipe) -> ReferenceSet:
-        """A reference set from the training rows."""
+        """A reference set from the training rows: for each class, or along the outcome's range."""
+        if self.table.outcome != "class":
+            return self._generate_along_range(recipe)
         train, seed = self.split.train, self.setup.seed
         size = 2 * len(self.table.classes) * len(self.preprocessor.names)
         if recipe.method == "gaussian" and size > MAX_POINTS:
@@ -104,15 +186,29 @@ class Prepared:
         points, labels = recipe.points(X, y, seed)
         return ReferenceSet.of_points(self.preprocessor.unscale(points), labels.tolist(), recipe)
 
+    def _generate_along_range(self, recipe: Recipe) -> ReferenceSet:
+        train, seed = self.split.train, self.setup.seed
+        X = self.preprocessor.transform(self.table.features.iloc[train])
+        targets = np.where(self.known, self.targets, np.nan)[train]
+        if recipe.picks_rows:
+            rows = frozenset(train[recipe.range_rows(X, targets, seed)].tolist())
+            return ReferenceSet(rows, recipe=recipe, generated=rows)
+        points, means = recipe.range_points(X, targets, seed)
+        outcome: Any = self.outcome
+        labels = outcome.nearest(means).tolist()
+        return ReferenceSet.of_points(self.preprocessor.unscale(points), labels, recipe)
+
     def carry_over(self, old: ReferenceSet, unlabelled: bool = False) -> ReferenceSet:
         """A set from another split or reading, made valid here.
 
         Chosen rows stay, ``unlabelled`` ones only on request. What was generated is generated
         again, since it came from rows that may now be test rows.
         """
-        rows = [row for row in old.chosen_rows if unlabelled or self.codes[row] >= 0]
-        own = [point for point in old.own_points if old.point_labels[point] in self.table.classes]
-        if old.recipe and (old.intact or not old.recipe.picks_rows):
+        rows = [row for row in old.chosen_rows if unlabelled or self.known[row]]
+        own = [point for point in old.own_points if _is_label(self.table, old.point_labels[point])]
+        if old.recipe and old.recipe.method == "gaussian" and self.table.outcome != "class":
+            new = self.generate(Recipe(self.usual_method)).with_rows(rows)
+        elif old.recipe and (old.intact or not old.recipe.picks_rows):
             new = self.generate(old.recipe)
             if not old.intact:
                 new = new.without(old.generated - set(old.ids))
@@ -149,9 +245,15 @@ class Prepared:
         return self.preprocessor.far_values(named[own])
 
     def class_mean(self, label: Any) -> pd.DataFrame:
-        """The mean of a class's training rows, as one encoded point in the user's units."""
-        train = self.split.train
-        members = train[self.codes[train] == self.table.classes.index(label)]
+        """The mean of a class's training rows, as one encoded point in the user's units.
+
+        For a number, those are the rows of its band. The nearest grade stands in for an unused one.
+        """
+        train = self.split.train[self.known[self.split.train]]
+        gaps = np.abs(self.codes[train] - self.codes_of([self.checked_label(label)])[0])
+        members = train[gaps == gaps.min()]
+        if self.table.outcome == "class" and gaps.min():  # all its rows are held out
+            members = train
         return self.preprocessor.encoded(self.table.features.iloc[members]).mean().to_frame().T
 
     def _check_corrections(self) -> None:
@@ -160,25 +262,41 @@ class Prepared:
             raise ValueError(
                 f"Only training rows can be relabelled, not those at {name_all(strangers)}."
             )
-        left = set(self.table.labels.iloc[train].dropna())
-        if lost := [name for name in self.source.classes if name not in left]:
+        before, left = (set(each.labels.iloc[train].dropna()) for each in (self.source, self.table))
+        if lost := [name for name in self.source.classes if name in before - left]:
             raise ValueError(f"That would leave {name_all(lost)} with no training row.")
+        if len(left) < 2:
+            raise ValueError("That would give every training row the same outcome.")
+
+
+def _is_label(table: Table, label: Any) -> bool:
+    if table.outcome != "number":
+        return label in table.classes
+    return isinstance(label, Real) and abs(float(label)) <= LARGEST_NUMBER
+
+
+def _checked_label(table: Table, label: Any) -> Any:
+    if table.outcome == "number":
+        if not _is_label(table, label):
+            raise ValueError(f"The outcome must be a finite number, not {label!r}.")
+        return float(label)
+    if (code := class_codes([label], table.classes)[0]) < 0:
+        raise ValueError(f"A label must be one of the classes, {name_all(table.classes)}.")
+    return table.classes[code]
 
 
 def _corrected(source: Table, corrections: dict[int, Any]) -> tuple[Table, dict[int, Any]]:
     """The table with these labels, and those of them that differ from its own."""
     if not corrections:
         return source, {}
-    rows, codes = list(corrections), class_codes(list(corrections.values()), source.classes)
+    rows = list(corrections)
     if not all(0 <= row < len(source) for row in rows):
         raise ValueError(f"The table has no row at some of the positions {name_all(rows)}.")
-    if (codes < 0).any():
-        raise ValueError(f"A label must be one of the classes, {name_all(source.classes)}.")
-    differs = codes != class_codes(source.labels.iloc[rows], source.classes)
+    asked = [_checked_label(source, label) for label in corrections.values()]
     changed = {
-        row: source.classes[code]
-        for row, code, new in zip(rows, codes, differs, strict=True)
-        if new
+        row: label
+        for row, label, own in zip(rows, asked, source.labels.iloc[rows], strict=True)
+        if pd.isna(own) or label != own
     }
     if not changed:
         return source, {}

@@ -7,7 +7,9 @@ from numbers import Integral
 from typing import Any
 
 from simlab.arguments import check_count
+from simlab.datasets.scores import find_score
 from simlab.experiments.entrants import title_with_embedding
+from simlab.inputs.aims import CLASS_SETTINGS, plain
 from simlab.learners.base import Learner
 from simlab.learners.options import PICKED
 from simlab.learners.registry import find_learner
@@ -28,12 +30,23 @@ class Upload:
 
 @dataclass(frozen=True)
 class Setup:
-    """How the rows are prepared: the scaling, the seed, and the shares held out."""
+    """How the rows are prepared: the scaling, the seed, and the shares held out.
+
+    ``group`` names a column whose equal values, such as a patient's, stay on one side of a split.
+    ``time`` names one by which the latest rows are held out.
+    """
 
     scaling: str = "standard"
     seed: int = 0
     validation: float = 0.15
     test: float = 0.2
+    group: str | None = None
+    time: str | None = None
+
+    def __repr__(self) -> str:
+        """Unset columns are left out, since saved advice is keyed by a digest of this text."""
+        shown = (f"{name}={value!r}" for name, value in vars(self).items() if value is not None)
+        return f"Setup({', '.join(shown)})"
 
     def __post_init__(self) -> None:
         if not isinstance(self.seed, Integral) or not 0 <= self.seed <= MAX_SEED:
@@ -53,6 +66,12 @@ class Training:
 
     ``chosen_by`` is "user" once the learner or one of its options has been set. While it is "app",
     the learner follows the table and the picks. "nobody" means the default, which stays as it is.
+
+    ``scoring`` names the headline score, and None leaves that to the outcome. ``class_weight``,
+    ``costs`` and ``threshold`` are as for `Model`. ``follows_headline`` is False only in a run from
+    a file of format 3 or earlier, which stopped early and chose by its learner's own loss.
+
+    ``set_aside`` holds the settings that did not suit a table, until one comes that they suit.
     """
 
     learner: str = "xcosil"
@@ -62,6 +81,12 @@ class Training:
     labels_per_class: int | None = None
     same_labels: bool = field(default=True, compare=False)
     chosen_by: str = field(default="nobody", compare=False)
+    scoring: str | None = None
+    class_weight: Any = None
+    costs: Any = None
+    threshold: Any = None
+    follows_headline: bool = field(default=True, compare=False)
+    set_aside: dict[str, Any] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
         spec = find_learner(self.learner)
@@ -81,6 +106,10 @@ class Training:
             "learned",
         ):
             raise ValueError("A study's reference is 'auto', for its own set, or 'learned'.")
+        if self.scoring is not None:
+            object.__setattr__(self, "scoring", find_score(self.scoring).name)
+        for name in CLASS_SETTINGS:
+            object.__setattr__(self, name, plain(getattr(self, name)))
         object.__setattr__(self, "learner", spec.name)
         object.__setattr__(self, "options", defaults | self.options)
         if self.options:
@@ -147,11 +176,17 @@ class Training:
         An option keeps its value under a new learner only if that learner has the very same
         option, with the same default.
         """
-        own = ("learner", "folds", "device", "labels_per_class")
+        own = ("learner", "folds", "device", "labels_per_class", "scoring", *CLASS_SETTINGS)
         fields = {key: settings.pop(key) for key in own if key in settings}
+        overruled = (
+            {*fields, "options"}
+            if fields.get("learner", self.learner) != self.learner
+            else {*fields}
+        )
+        fields["set_aside"] = {k: v for k, v in self.set_aside.items() if k not in overruled}
         if settings or "learner" in fields:
             fields["chosen_by"] = "user"
-        new = replace(self, **fields, options={}, same_labels=True)
+        new = replace(self, **fields, options={}, same_labels=True, follows_headline=True)
         shared = {
             option.name
             for option in self.spec.options

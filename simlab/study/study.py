@@ -26,6 +26,7 @@ from simlab.inputs.inputs import Inputs
 from simlab.inputs.prepared import Prepared
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import ComparisonSettings, Setup, Training, Upload
+from simlab.inputs.suiting import with_suited_training
 from simlab.learners.checks import SimlabWarning
 from simlab.objectives.kernels import check_device
 from simlab.references import Recipe
@@ -60,7 +61,7 @@ class Study(StudyState):
 
     def __init__(self, table: Table, **setup: Any) -> None:
         _check_table(table)
-        self._begin(Inputs(Prepared.of(table, Setup(**setup), []), ReferenceSet(), Training()))
+        self._begin(Inputs.of(Prepared.of(table, Setup(**setup), [])))
 
     def _begin(self, inputs: Inputs) -> None:
         super()._begin(inputs)
@@ -154,19 +155,24 @@ class Study(StudyState):
             inputs, self.sources, self.records = self.sources.switch(
                 self.inputs, self.records, upload, read
             )
+            inputs, notes = with_suited_training(inputs)
+            carryover = self.carryover.joined(Carryover(left_behind=notes))
+            self.sources = replace(self.sources, carryover=carryover)
             self.replace_inputs(inputs)
             return list(self.carryover.left_behind)
 
     def configure(self, **setup: Any) -> None:
-        """Change ``scaling``, ``seed``, or the ``validation`` and ``test`` shares.
+        """Change ``scaling``, ``seed``, the ``validation`` and ``test`` shares, or how to split.
 
+        ``group`` names a column, such as the patient, whose equal values stay on one side of every
+        split, and which is not learned from. ``time`` names one by which the latest rows are tested.
         Picked rows stay training rows, and a generated set is generated again.
         """
         with self._changing():
             self.replace_inputs(edits.configured(self.inputs, setup))
 
     def relabel(self, labels: Mapping[int, Any]) -> None:
-        """Give training rows, by position, one of the table's classes. None restores a row's own.
+        """Give training rows, by position, another class or number. None restores a row's own.
 
         The table as it was read is kept, and held-out rows' labels cannot be changed. A generated
         set is generated again, unless it holds one of these rows: it then counts as picked.
@@ -233,10 +239,18 @@ class Study(StudyState):
         for sentence in self.inputs.data.preprocessor.far_values(case):
             warnings.warn(sentence, SimlabWarning, stacklevel=3)
 
-    def generate(self, method: str = "gaussian", *, alpha: float = 0.1, per_class: int = 3) -> None:
-        """Replace the set with a "gaussian", "kmeans", "medoids" or "random" one."""
+    def generate(
+        self, method: str | None = None, *, alpha: float = 0.1, per_class: int = 3
+    ) -> None:
+        """Replace the set with a "gaussian", "kmeans", "medoids" or "random" one.
+
+        The default is the Gaussian set for classes, and medoids for numbers and grades. For a
+        number, ``per_class`` counts the cases in each of eight bands of its range.
+        """
         with self._changing():
-            self._set_references(self.inputs.data.generate(Recipe(method, alpha, per_class)))
+            data = self.inputs.data
+            recipe = Recipe(data.usual_method if method is None else method, alpha, per_class)
+            self._set_references(data.generate(recipe))
 
     def clear(self) -> None:
         """Empty the set. Training then uses the automatic one."""
@@ -277,9 +291,13 @@ class Study(StudyState):
     # The runs
 
     def set_training(self, **settings: Any) -> None:
-        """Set ``learner``, ``folds``, ``device``, ``labels_per_class`` or a learner's option."""
+        """Set ``learner``, ``folds``, ``device``, ``labels_per_class`` or a learner's option.
+
+        For a number or for grades, a learner's name stands for its regressor. ``scoring`` names the
+        headline score. ``class_weight``, ``costs`` and ``threshold`` are as for `Model`.
+        """
         with self._changing():
-            self.inputs = replace(self.inputs, training=self.inputs.training.changed(**settings))
+            self.inputs = self.inputs.with_training(**settings)
 
     def reset_training(self) -> None:
         """Keep the learner, and give every other training setting its default."""
@@ -315,7 +333,7 @@ class Study(StudyState):
         with self._changing():
             if learner:
                 settings["learner"] = learner
-            inputs = replace(self.inputs, training=self.inputs.training.changed(**settings))
+            inputs = self.inputs.with_training(**settings)
             run = self._new_run(inputs, pace)
             self.inputs = inputs
         return run.resume()
@@ -326,8 +344,7 @@ class Study(StudyState):
         The study's own table, picks and settings play no part, and are left as they are.
         """
         with self._changing():
-            inputs = replace(run.inputs, training=run.inputs.training.changed(**settings))
-            again = self._new_run(inputs, pace)
+            again = self._new_run(run.inputs.with_training(**settings), pace)
         return again.resume()
 
     def _new_run(self, inputs: Inputs, pace: float) -> Run:

@@ -1,0 +1,101 @@
+"""The settings that follow a study to another table, or wait for one that they suit."""
+
+from dataclasses import replace
+from typing import Any
+
+from simlab.datasets.table import Table
+from simlab.inputs.aims import CLASS_SETTINGS, check_aim
+from simlab.inputs.inputs import Inputs
+from simlab.inputs.prepared import Prepared
+from simlab.inputs.settings import Setup, Training
+from simlab.learners.registry import learner_for
+from simlab.phrases import listing
+
+TITLES = {"scoring": "headline score", "labels_per_class": "labels per class", **CLASS_SETTINGS}
+
+
+def suited_setup(
+    table: Table, setup: Setup, earlier: Setup | None, pinned: list[int]
+) -> tuple[Setup, list[str]]:
+    """The setup with the group and time that can split a table, and a note on each that cannot.
+
+    ``earlier`` is the setup that this table, or a version of it, had when it was left. Its columns
+    return with it.
+    """
+    suited, notes = replace(setup, group=None, time=None), []
+    for role in ("group", "time"):
+        in_use, failure = getattr(setup, role), None
+        for column in dict.fromkeys([in_use, earlier and getattr(earlier, role)]):
+            if column is None:
+                continue
+            try:
+                suited = Prepared.of(table, replace(suited, **{role: column}), pinned).setup
+                failure = None
+                break
+            except ValueError as error:
+                failure = failure or f"The rows are no longer split by '{column}'. {error}"
+        if failure:
+            notes.append(failure)
+    return suited, notes
+
+
+def with_suited_training(inputs: Inputs) -> tuple[Inputs, list[str]]:
+    """With the settings that suit the table, and a note if some had to be set aside."""
+    old, table = inputs.training, inputs.data.table
+    training, left = _with_suited_learner(old, table.outcome)
+    aside, fields = dict(training.set_aside), {}
+    for name, title in TITLES.items():
+        in_use, waiting = getattr(old, name), aside.pop(name, None)
+        fields[name] = None
+        for value in (in_use, waiting):  # of two that suit, the one that waited wins
+            try:
+                check_aim(name, value, table)
+            except ValueError:
+                aside.setdefault(name, value)
+                if value is in_use:
+                    left.append(f"the {title}")
+            else:
+                fields[name] = fields[name] if value is None else value
+    notes = []
+    if left:
+        notes.append(
+            f"Set aside the training settings that do not suit this outcome: {listing(left, 10)}. "
+            "They return with a table that they suit."
+        )
+    return replace(inputs, training=replace(training, **fields, set_aside=aside)), notes
+
+
+def _with_suited_learner(old: Training, kind: str) -> tuple[Training, list[str]]:
+    """With the learner or its twin, and the options that it can take. The rest are named."""
+    aside = dict(old.set_aside)
+    changed = {name: v for name, v in old.options.items() if v != old.spec.defaults[name]}
+    if "learner" in aside and (learner := _twin(aside["learner"]["name"], kind)):
+        wanted, changed = aside.pop("learner")["options"], {}
+    elif learner := _twin(old.learner, kind):
+        wanted = aside.get("options", {}) | changed
+    else:
+        aside["learner"] = {"name": old.learner, "options": changed}
+        stand_in = learner_for(Training.learner, kind).name
+        training = replace(old, learner=stand_in, options={}, set_aside=aside)
+        return training, [f"the learner {old.spec.title}"]
+    options = {name: value for name, value in wanted.items() if _takes(learner, name, value)}
+    aside.pop("options", None)
+    if rest := {name: value for name, value in wanted.items() if name not in options}:
+        aside["options"] = rest
+    left = [f"“{each.label}”" for each in old.spec.options if each.name in rest.keys() & changed]
+    return replace(old, learner=learner, options=options, set_aside=aside), left
+
+
+def _takes(learner: str, option: str, value: Any) -> bool:
+    try:
+        Training(learner, options={option: value})
+    except ValueError:
+        return False
+    return True
+
+
+def _twin(name: str, kind: str) -> str | None:
+    try:
+        return learner_for(name, kind).name
+    except ValueError:
+        return None
