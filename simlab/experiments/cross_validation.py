@@ -1,9 +1,17 @@
 """k-fold cross-validation, with every automatic choice made again inside each fold."""
 
+import warnings
 from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
 
 from simlab.datasets.encoders import settle_types
 from simlab.datasets.frames import as_frame
+from simlab.datasets.labels import split_labels
+from simlab.datasets.outcomes import Ordered, is_ordered, outcome_for
+from simlab.datasets.scores import headline_score
 from simlab.datasets.splits import row_mask
 from simlab.experiments.evaluation import Evaluation
 from simlab.experiments.few_labels import FewLabels
@@ -11,32 +19,42 @@ from simlab.experiments.folds import (
     FoldRows,
     FoldRunner,
     evaluate,
+    judged_as_grades,
     label_series,
     plan_folds,
     seeded,
 )
+from simlab.learners.base import Learner
+from simlab.learners.checks import SimlabWarning
 from simlab.model import Model, resolve_learner
+
+MANY_VALUES, FEW_ROWS_A_VALUE = 20, 4  # whole numbers beyond both look like a measurement
 
 
 def cross_validate(
     model: Any,
     X: Any,
     y: Any,
-    n_splits: int = 10,
+    n_splits: Any = 10,
     *,
     reference_mask: Any = None,
     labels_per_class: int | None = None,
     n_jobs: int | None = None,
     random_state: Any = 0,
+    groups: Any = None,
+    times: Any = None,
+    scoring: str | None = None,
+    cv: Any = None,
 ) -> Evaluation:
-    """Cross-validate a model beside the Euclidean baselines.
+    """Cross-validate a model beside the Euclidean baselines and the trivial answer.
 
     Parameters
     ----------
-    model : Model, learner, or any scikit-learn classifier or transformer
+    model : Model, learner, or any scikit-learn classifier, regressor or transformer
         Anything but a `Model` is wrapped in one, which z-scores inside each fold.
-    X, y : the rows in the user's units, and their labels
-    n_splits : int, default=10
+    X, y : the rows in the user's units, and their outcomes
+        A regressor takes numbers, or grades as an ordered ``Categorical``.
+    n_splits : int, scikit-learn splitter or list of (train, test), default=10
     reference_mask : boolean mask or row positions, optional
         Picked rows. They are training rows in every fold, and the result is marked as optimistic.
     labels_per_class : int, optional
@@ -47,6 +65,15 @@ def cross_validate(
         XCoSiL's and CCoSiL's folds always train together, as one batch.
     random_state : int or None, default=0
         Seeds the folds, and the learner if it has no seed of its own.
+    groups : array-like of shape (n,), optional
+        Each row's patient, speaker or site. No group is on two sides of a split.
+    times : array-like of shape (n,), optional
+        Each row's date or number. Each fold is tested on rows later than those it trains on.
+    scoring : str, optional
+        The headline score, such as "balanced_accuracy" or "mae". Early stopping and AutoMetric
+        follow it too. By default it is the model's own, or else the one that suits the outcome.
+    cv : optional
+        scikit-learn's name for ``n_splits``, which it overrules.
 
     Examples
     --------
@@ -60,12 +87,48 @@ def cross_validate(
     learner = resolve_learner(model.learner)
     X = settle_types(as_frame(X))
     y = label_series(y, len(X))
+    _check_outcome(learner, y, labels_per_class)
+    if scoring is None:
+        scoring = getattr(model, "scoring", None)
+    as_grades = judged_as_grades(learner.spec, y, scoring)
+    outcome = outcome_for(Ordered if as_grades else learner.spec.outcome, y)
+    headline = headline_score(outcome.kind, outcome.encode(y), scoring)
+    if scoring is not None and not as_grades:
+        model = clone(model).set_params(scoring=headline.name)
     picked = row_mask(reference_mask, len(X), "reference_mask")
     few = FewLabels(y, labels_per_class, picked, random_state)
     # A reference case needs its label, and a landmark does not.
     mask = picked if learner.spec.takes_landmarks else few.picks
-    splits = map(few.arrange_fold, plan_folds(learner, y, n_splits, picked, random_state))
-    folds = [FoldRows(X, few.of_fold(split), split, mask) for split in splits]
+    folding = n_splits if cv is None else cv
+    planned = plan_folds(model, y, folding, picked, random_state, groups=groups, times=times, X=X)
+    splits = [few.arrange_fold(split) for split in planned]
+    folds = [FoldRows(X, few.of_fold(split), split, mask, groups=groups) for split in splits]
     models = FoldRunner(seeded(model, random_state), folds).fit(n_jobs)
     given = learner.given_points(lambda points: points)
-    return evaluate(models, folds, optimistic=bool(picked.any() or given))
+    return evaluate(models, folds, bool(picked.any() or given), headline.name)
+
+
+def _check_outcome(learner: Learner, y: pd.Series, labels_per_class: int | None) -> None:
+    """Refuse a number that would be treated as classes, or warn if it could be either."""
+    if is_ordered(y):
+        return
+    if learner.spec.regresses:
+        if labels_per_class is not None:
+            raise ValueError("labels_per_class needs classes or grades, not a number.")
+        return
+    labels = split_labels(y)[1]
+    if labels.dtype.kind not in "iuf":
+        return
+    remedy = (
+        f"{learner.spec.title} predicts classes. To estimate a number, use a regressor: "
+        "AutoMetricRegressor, SoftNNRegressor, XCoSiLRegressor or CCoATRegressor."
+    )
+    if (labels != labels.round()).any():
+        raise ValueError(f"The outcome is continuous, but {remedy}")
+    if (distinct := len(np.unique(labels))) > max(MANY_VALUES, len(labels) / FEW_ROWS_A_VALUE):
+        warnings.warn(
+            f"The outcome has {distinct:,} different numbers in {len(labels):,} rows, and each is "
+            f"taken as a class, since {remedy}",
+            SimlabWarning,
+            stacklevel=3,
+        )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simlab.datasets.outcomes import is_ordered
 from simlab.datasets.splits import Split, hide_labels
 from simlab.phrases import count, name_all
 
@@ -65,9 +66,7 @@ class FewLabels:
         return rows[labels.notna().to_numpy()]
 
     def _without(self, rows: np.ndarray) -> pd.Series:
-        labels = self.y.astype(object)
-        labels.iloc[rows] = None
-        return labels
+        return _hidden(self.y, rows)
 
 
 def visible_labels(
@@ -77,9 +76,15 @@ def visible_labels(
     if per_class is None:
         return y
     train = split.train
-    y = y.astype(object)
-    y.iloc[train] = hide_labels(y.iloc[train], per_class, keep=picked[train], random_state=seed)
-    return y
+    shown = hide_labels(y.iloc[train], per_class, keep=picked[train], random_state=seed)
+    return _hidden(y, train[shown.isna().to_numpy()])
+
+
+def _hidden(y: pd.Series, rows: np.ndarray) -> pd.Series:
+    """The labels without those of some rows. Grades keep their order."""
+    labels = y.copy() if is_ordered(y) else y.astype(object)
+    labels.iloc[rows] = None
+    return labels
 
 
 def count_notices(shown: list[pd.Series], per_class: int) -> list[str]:

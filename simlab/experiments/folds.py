@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,20 @@ from joblib import Parallel, delayed
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
+from simlab.datasets.frames import as_labels
+from simlab.datasets.groups import group_codes
 from simlab.datasets.labels import split_labels
+from simlab.datasets.outcomes import Ordered, Outcome, is_ordered
 from simlab.datasets.preprocessing import Preprocessor
-from simlab.datasets.splits import PinnedKFold, Split, split_rows
-from simlab.experiments.evaluation import Evaluation, score_fold
+from simlab.datasets.scores import find_score, headline_score
+from simlab.datasets.splits import Split, fold_rows, split_rows
+from simlab.datasets.times import as_times
+from simlab.experiments.evaluation import Evaluation
+from simlab.experiments.scored_fold import score_fold
 from simlab.heartbeat import Heartbeat
 from simlab.learners.base import Learner
 from simlab.learners.checks import SimlabWarning
+from simlab.learners.spec import Spec
 from simlab.model import Model, resolve_learner
 from simlab.training.lockstep import Lockstep
 
@@ -36,6 +43,8 @@ class FoldRows:
         Whether the learner is shown the validation and test rows, to score them at each epoch.
     preprocessor : Preprocessor or None
         One that several fits on these training rows share.
+    groups : array-like or None
+        Each row's group, over the whole table, if the rows are split by group.
     """
 
     X: pd.DataFrame
@@ -44,6 +53,7 @@ class FoldRows:
     picked: np.ndarray
     curves: bool = True
     preprocessor: Preprocessor | None = None
+    groups: Any = None
 
     def fit_arguments(self, learner: Learner) -> dict[str, Any]:
         """The arguments of `Model.fit`."""
@@ -51,6 +61,8 @@ class FoldRows:
         arguments = {"X": X.iloc[split.train], "y": y.iloc[split.train]}
         if learner.accepts_mask and self.picked.any():
             arguments["reference_mask"] = self.picked[split.train]
+        if self.groups is not None:
+            arguments["groups"] = group_codes(self.groups)[split.train]
         for name, rows in (("val", split.validation), ("test", split.test)):
             if self.curves and len(rows):
                 arguments |= {f"X_{name}": X.iloc[rows], f"y_{name}": y.iloc[rows]}
@@ -132,24 +144,61 @@ class FoldRunner:
         return trial.predictor_.learner.device_ != "cpu"
 
 
-def evaluate(models: Sequence[Model], folds: Sequence[FoldRows], optimistic: bool) -> Evaluation:
-    """Score each fold's model on its test rows, beside the baselines."""
-    scored = zip(models, folds, strict=True)
-    return Evaluation([score_fold(m, fold.X, fold.y, fold.split) for m, fold in scored], optimistic)
+def evaluate(
+    models: Sequence[Model], folds: Sequence[FoldRows], optimistic: bool, scoring: str | None = None
+) -> Evaluation:
+    """Score each fold's model on its test rows, beside the baselines and the trivial answer."""
+    y = folds[0].y
+    grades = Ordered.of(y) if judged_as_grades(models[0].spec, y, scoring) else None
+    scored = [
+        score_fold(model, rows.X, rows.y, rows.split, rows.groups, grades)
+        for model, rows in zip(models, folds, strict=True)
+    ]
+    evaluation = Evaluation(scored, optimistic, grades=None if grades is None else grades.classes)
+    headline = headline_score(evaluation.kind, evaluation.outcome.encode(y), scoring)
+    return replace(evaluation, scoring=headline.name)
+
+
+def judged_as_grades(spec: Spec, y: pd.Series, scoring: str | None) -> bool:
+    """Whether a classifier, which knows no order, is given grades and a score that needs one."""
+    if spec.regresses or scoring is None or not is_ordered(y):
+        return False
+    return "class" not in find_score(scoring).kinds
 
 
 def plan_folds(
-    learner: Learner | None, y: pd.Series, n_splits: int, picked: np.ndarray, seed: Any
+    learner: Learner | Model | None,
+    y: pd.Series,
+    n_splits: Any,
+    picked: np.ndarray,
+    seed: Any,
+    *,
+    groups: Any = None,
+    times: Any = None,
+    outcome: type[Outcome] | None = None,
+    X: Any = None,
 ) -> list[Split]:
-    """The folds. To stop early, each gives up some of its training rows for validation."""
+    """The folds. To stop early or set a threshold, each gives up training rows for validation.
+
+    ``n_splits`` and the keywords are as for `fold_rows`. The validation rows are whole groups, or
+    the latest of a fold's training rows.
+    """
     learner = learner or Learner()
-    share, common = (
-        learner.validation_share,
-        {"random_state": seed, "outcome": learner.spec.outcome},
-    )
+    if isinstance(learner, Model) and not hasattr(learner, "validation_share"):
+        learner = resolve_learner(learner.learner)
+    common = {"random_state": seed, "outcome": outcome or learner.spec.outcome}
+    folds = fold_rows(y, n_splits, pinned=picked, groups=groups, times=times, X=X, **common)
+    if not (share := learner.validation_share):
+        return [Split(rest, rest[:0], test) for rest, test in folds]
+    apart = {}
+    if groups is not None:
+        apart["groups"] = group_codes(groups)
+    if times is not None:
+        apart["times"] = as_times(times)
     splits = []
-    for rest, test in PinnedKFold(picked, n_splits, **common).split(y, y):
-        inner = split_rows(y.iloc[rest], share, 0, pinned=picked[rest], **common)
+    for rest, test in folds:
+        own = {name: values[rest] for name, values in apart.items()}
+        inner = split_rows(y.iloc[rest], share, 0, pinned=picked[rest], **own, **common)
         splits.append(Split(rest[inner.train], rest[inner.validation], test))
     return splits
 
@@ -162,6 +211,8 @@ def seeded(model: Model, seed: Any) -> Model:
 
 
 def label_series(y: Any, n_rows: int) -> pd.Series:
-    """Checked labels in a Series numbered from 0."""
+    """Checked labels in a Series numbered from 0. Grades keep their order."""
     labelled, labels = split_labels(y, n_rows)
+    if is_ordered(y):
+        return as_labels(y).reset_index(drop=True)
     return pd.Series(labels, np.flatnonzero(labelled), dtype=object).reindex(range(n_rows))

@@ -61,5 +61,5 @@ def test_picks_and_generated_points_become_landmarks_even_without_labels(orchard
     run = study.train().wait()
     names = [*orchard.case_names[rows], "point 1", "point 2", "point 3"]
     assert sorted(run.models[0].reference_names_) == sorted(names)
-    assert list(run.evaluation.methods) == ["learned", "bbs", "knn"]
+    assert list(run.evaluation.methods) == ["learned", "bbs", "knn", "trivial"]
     assert len(study.train("xcosil", epochs=1).wait().references()) == 6
