@@ -1,5 +1,6 @@
 """Lists, counts, times and sizes as words, for messages."""
 
+import re
 from collections.abc import Iterable
 
 
@@ -14,6 +15,12 @@ def listing(items: Iterable[object], most: int = 5) -> str:
 def name_all(names: Iterable[object]) -> str:
     """Names as a phrase, each in quotes."""
     return listing((f"'{name}'" for name in names), most=8)
+
+
+def name_words(name: str) -> str:
+    """A column's name in lower-case words: ``passenger id`` for ``PassengerId``."""
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+°?", parted.lower()))
 
 
 def count(number: int, noun: str) -> str:

@@ -11,7 +11,43 @@ File = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, for an error too.")]
 Label = Annotated[
-    str | None, typer.Option(help="The class column: its name, or its position from 0.")
+    str | None, typer.Option(help="The column to predict: its name, or its position from 0.")
+]
+OutcomeFlag = Annotated[
+    str | None,
+    typer.Option(
+        "--outcome", help="What the label is: class, ordered or number. Left out, it is guessed."
+    ),
+]
+Order = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--order",
+        metavar="GRADES",
+        help="The grades from lowest to highest, as low,medium,high or one to each --order.",
+    ),
+]
+Group = Annotated[
+    str | None,
+    typer.Option(
+        "--group",
+        metavar="COLUMN",
+        help="Keep the rows that share this column's value, such as a patient's, on one side.",
+    ),
+]
+Time = Annotated[
+    str | None,
+    typer.Option(
+        "--time", metavar="COLUMN", help="Train on the earlier rows, and test on the latest."
+    ),
+]
+Scoring = Annotated[
+    str | None,
+    typer.Option(
+        "--scoring",
+        metavar="SCORE",
+        help="The headline score, such as accuracy, balanced_accuracy, r2 or mae.",
+    ),
 ]
 Ids = Annotated[list[str] | None, typer.Option("--id", help="A column that only names the rows.")]
 Ignored = Annotated[list[str] | None, typer.Option("--ignore", help="A column to leave out.")]
@@ -62,6 +98,9 @@ def read_file(
     features: Any,
     layout: dict[str, Any],
     keep_apart: bool | list[str] | None = None,
+    *,
+    outcome: str | None = None,
+    order: list[str] | None = None,
 ) -> Any:
     from simlab.datasets.reading import TableError, read_table
 
@@ -71,6 +110,10 @@ def read_file(
         "keep_apart": keep_apart or False,
         **layout,
     }
+    if outcome:
+        options["outcome"] = outcome
+    if order:
+        options["order"] = order[0].split(",") if len(order) == 1 else order
     try:
         return read_table(file, label, **options)
     except TableError as error:

@@ -1,6 +1,6 @@
-"""Stratified splits that keep picked and unlabelled rows on the training side."""
+"""Splits at random, by group or by time, which keep picked and unlabelled rows for training."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,13 @@ from sklearn.utils import check_random_state
 
 from simlab.arguments import check_count
 from simlab.datasets.frames import as_labels, is_foreign
-from simlab.datasets.outcomes import Classes, Outcome
+from simlab.datasets.groups import group_codes, share_out, whole_groups
+from simlab.datasets.outcomes import Classes, Numbers, Outcome, is_ordered
+from simlab.datasets.times import as_times as as_times
+from simlab.datasets.times import periods
+from simlab.phrases import count
+
+Fold = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +71,10 @@ def split_rows(
     pinned: Any = None,
     random_state: Any = None,
     outcome: type[Outcome] = Classes,
+    groups: Any = None,
+    times: Any = None,
 ) -> Split:
-    """Split rows into training, validation and test rows, class by class.
+    """Split rows into training, validation and test rows: class by class, by group or by time.
 
     Pinned rows, unlabelled rows and at least one row of each class are training rows.
 
@@ -79,23 +87,260 @@ def split_rows(
     random_state : int, RandomState or None
     outcome : type of Outcome, default=Classes
         It says which groups of rows are kept in proportion.
+    groups : array-like of shape (n,), optional
+        Each row's patient, speaker or site. A group stays on one side, so a pinned row takes its
+        group into training. So does an unlabelled row, unless such groups would fill over half of
+        the training side: then it goes alone, having no outcome to give away. A row whose group is
+        missing is a group of its own.
+    times : array-like of shape (n,), optional
+        Each row's date or number; see `as_times`. The latest rows are tested and those before them
+        validate, and equal times stay together. A row with no time is a training row.
     """
     if not (validation >= 0 and test >= 0 and validation + test < 1):
         raise ValueError(
             f"The validation and test shares ({validation} and {test}) must not be negative, and "
             "must add up to less than 1."
         )
-    codes = outcome.strata(y)
-    fixed = row_mask(pinned, len(codes), "pinned")
-    order = check_random_state(random_state).permutation(len(codes))
+    rows = _Rows.of(y, pinned, groups, times, outcome)
+    shares, random = (1 - validation - test, validation, test), check_random_state(random_state)
+    if rows.groups is not None:
+        side = _split_by_group(rows, rows.groups, shares, random)
+    elif rows.times is not None:
+        side = _split_by_time(rows, rows.times, shares)
+    else:
+        side = _split_at_random(rows, shares, random)
+    return Split(*(np.flatnonzero(side == part) for part in range(3)))
+
+
+def fold_rows(
+    y: Any,
+    folds: Any = 10,
+    *,
+    pinned: Any = None,
+    groups: Any = None,
+    times: Any = None,
+    outcome: type[Outcome] = Classes,
+    random_state: Any = 0,
+    X: Any = None,
+) -> list[Fold]:
+    """The training and test positions of each fold. The other arguments are those of `split_rows`.
+
+    Pinned rows, with their groups, are in every training fold. Unlabelled rows are never tested.
+
+    Parameters
+    ----------
+    folds : int, scikit-learn splitter, or list of (train, test)
+        A number gives stratified folds, of whole groups if there are ``groups``. With ``times`` the
+        rows are cut into one more period than that, and each fold trains on the periods before the
+        one that it tests. A splitter is given the groups, and sees the rows in order of time. A
+        fold that is left with no row to test is dropped.
+    X : array-like of shape (n, d), optional
+        For a splitter that looks at the features.
+
+    Examples
+    --------
+    >>> folds = fold_rows(list("ababab"), 2, times=[2020, 2020, 2021, 2021, 2022, 2022])
+    >>> [(train.tolist(), test.tolist()) for train, test in folds]
+    [([0, 1], [2, 3]), ([0, 1, 2, 3], [4, 5])]
+    """
+    rows = _Rows.of(y, pinned, groups, times, outcome)
+    if not isinstance(folds, str) and (hasattr(folds, "split") or isinstance(folds, Iterable)):
+        pairs = _ask_splitter(folds, rows, X, y) if hasattr(folds, "split") else folds
+        found = [_given_fold(pair, number, rows) for number, pair in enumerate(pairs, 1)]
+    else:
+        at_random = PinnedKFold(rows.pinned, folds, random_state=random_state, outcome=outcome)
+        if rows.groups is not None:
+            found = _folds_by_group(rows, rows.groups, folds, check_random_state(random_state))
+        elif rows.times is not None:
+            found = _folds_by_time(rows, rows.times, folds)
+        else:
+            return list(at_random.split(rows.strata, y))
+    pairs = [(np.flatnonzero(train), np.flatnonzero(test)) for train, test in found if test.any()]
+    if not pairs:
+        raise ValueError("No fold has a row to test that is labelled and not picked.")
+    return pairs
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """What a split knows of each row. With ``are_classes``, every stratum is trained on."""
+
+    strata: np.ndarray
+    are_classes: bool
+    pinned: np.ndarray
+    groups: np.ndarray | None
+    times: np.ndarray | None
+
+    @classmethod
+    def of(cls, y: Any, pinned: Any, groups: Any, times: Any, outcome: type[Outcome]) -> "_Rows":
+        if groups is not None and times is not None:
+            raise ValueError(
+                "A split is by group or by time, not both: a group that spans the cut cannot be "
+                "both whole and in the past. Split by group if the model is for new patients, "
+                "speakers or sites, and by time if it is for later rows of the same ones."
+            )
+        strata = outcome.strata(y)
+        for name, values in (("groups", groups), ("times", times)):
+            if values is not None and (isinstance(values, str) or not hasattr(values, "__len__")):
+                raise ValueError(
+                    f"{name} must hold a value for each row, such as a table's column."
+                )
+            if values is not None and len(values) != len(strata):
+                raise ValueError(f"There are {len(strata):,} rows but {len(values):,} {name}.")
+        fixed = row_mask(pinned, len(strata), "pinned")
+        if groups is not None:
+            groups = group_codes(groups)
+            fixed = whole_groups(fixed, groups)
+        are_classes = not issubclass(outcome, Numbers) or is_ordered(y)
+        return cls(strata, are_classes, fixed, groups, None if times is None else as_times(times))
+
+    @property
+    def labelled(self) -> np.ndarray:
+        return self.strata >= 0
+
+    def firsts_lacking(self, train: np.ndarray, order: np.ndarray) -> np.ndarray:
+        """A mask with the first row, in this order, of each class that has no training row."""
+        firsts = np.zeros(len(train), dtype=bool)
+        if self.are_classes:
+            order = order[self.labelled[order] & ~np.isin(self.strata[order], self.strata[train])]
+            firsts[order[np.unique(self.strata[order], return_index=True)[1]]] = True
+        return firsts
+
+
+def _split_at_random(rows: _Rows, shares: Sequence[float], random: Any) -> np.ndarray:
+    codes = rows.strata
+    order = random.permutation(len(codes))
     side = np.zeros(len(codes), dtype=int)
     for code in range(codes.max(initial=-1) + 1):
         members = order[codes[order] == code]
-        free = members[~fixed[members]][: len(members) - 1]
-        n_test, n_validation = (int(share * len(members) + 0.5) for share in (test, validation))
+        free = members[~rows.pinned[members]][: len(members) - 1]
+        n_validation, n_test = (int(share * len(members) + 0.5) for share in shares[1:])
         side[free[:n_test]] = 2
         side[free[n_test : n_test + n_validation]] = 1
-    return Split(*(np.flatnonzero(side == part) for part in range(3)))
+    return side
+
+
+def _split_by_group(
+    rows: _Rows, groups: np.ndarray, shares: Sequence[float], random: Any
+) -> np.ndarray:
+    labelled, fixed = rows.labelled, rows.pinned.copy()
+    with_gaps = whole_groups(~labelled, groups)
+    if (with_gaps & labelled).sum() <= shares[0] / 2 * labelled.sum():
+        fixed |= with_gaps
+    if not (fixed & labelled).any() and len(np.unique(groups[labelled])) < 3:
+        fixed |= groups == groups[labelled][np.argmax(np.bincount(groups)[groups[labelled]])]
+    order = random.permutation(len(groups))
+    while True:
+        free, side = labelled & ~fixed, np.zeros(len(groups), dtype=int)
+        held = np.bincount(rows.strata[labelled & fixed], minlength=rows.strata.max() + 1)
+        side[free] = share_out(groups[free], rows.strata[free], shares, random, held)
+        lacking = rows.firsts_lacking(side == 0, order)
+        if not lacking.any():
+            break
+        fixed |= whole_groups(lacking, groups)
+    if shares[2] and not (side == 2).any():
+        raise ValueError(
+            f"No group can be held out for testing, of {_count_groups(groups, labelled)}. Training "
+            "needs the groups of the picked rows, and a group of each class. Choose a column with "
+            "more groups, or pick fewer rows."
+        )
+    return side
+
+
+def _folds_by_group(rows: _Rows, groups: np.ndarray, n_folds: int, random: Any) -> list[Fold]:
+    labelled, fixed = rows.labelled, rows.pinned.copy()
+    order = random.permutation(len(groups))
+    while True:
+        free, fold = labelled & ~fixed, np.full(len(groups), -1)
+        if len(np.unique(groups[free])) < n_folds:
+            raise ValueError(
+                f"{n_folds} folds need as many groups to test, but only "
+                f"{len(np.unique(groups[free]))} of {_count_groups(groups, labelled)} can be held "
+                "out. Training always has the groups of the picked rows, and a group of each "
+                "class. Use fewer folds, or pick fewer rows."
+            )
+        fold[free] = share_out(groups[free], rows.strata[free], [1 / n_folds] * n_folds, random)
+        lacking = np.any([rows.firsts_lacking(fold != k, order) for k in range(n_folds)], axis=0)
+        if not lacking.any():
+            return [(~whole_groups(fold == k, groups), fold == k) for k in range(n_folds)]
+        fixed |= whole_groups(lacking, groups)
+
+
+def _count_groups(groups: np.ndarray, labelled: np.ndarray) -> str:
+    return f"the {count(len(np.unique(groups[labelled])), 'group')}"
+
+
+def _periods(rows: _Rows, times: np.ndarray, shares: Sequence[float]) -> np.ndarray:
+    """Each row's period. A row that must be trained on is in the first, whatever its time."""
+    free, period = rows.labelled & ~rows.pinned & ~np.isnan(times), np.zeros(len(times), dtype=int)
+    period[free] = periods(times[free], shares)
+    period[rows.firsts_lacking(period == 0, np.argsort(times, kind="stable"))] = 0
+    return period
+
+
+def _split_by_time(rows: _Rows, times: np.ndarray, shares: Sequence[float]) -> np.ndarray:
+    side = _periods(rows, times, shares)
+    if shares[2] and not (side == 2).any():
+        raise ValueError(
+            "A split by time needs earlier rows to train on and later ones to test, but the "
+            f"labelled rows that are not picked have {_count_times(rows, times)}."
+        )
+    return side
+
+
+def _folds_by_time(rows: _Rows, times: np.ndarray, n_folds: int) -> list[Fold]:
+    if len(_free_times(rows, times)) <= n_folds:
+        raise ValueError(
+            f"{n_folds} folds by time need {n_folds + 1} periods, but the labelled rows that are "
+            f"not picked have {_count_times(rows, times)}. Use fewer folds."
+        )
+    period = _periods(rows, times, [1 / (n_folds + 1)] * (n_folds + 1))
+    folds = []
+    for k in range(1, n_folds + 1):
+        later = times >= times[period == k].min(initial=np.inf)
+        folds.append(((period < k) & (rows.labelled | rows.pinned | ~later), period == k))
+    return folds
+
+
+def _free_times(rows: _Rows, times: np.ndarray) -> np.ndarray:
+    return np.unique(times[rows.labelled & ~rows.pinned & ~np.isnan(times)])
+
+
+def _count_times(rows: _Rows, times: np.ndarray) -> str:
+    return f"only {count(len(_free_times(rows, times)), 'different time')}"
+
+
+def _ask_splitter(splitter: Any, rows: _Rows, X: Any, y: Any) -> list[Fold]:
+    """A splitter's folds. Its y is the strata, so that stratified splitters suit numbers too."""
+    n_rows = len(rows.strata)
+    if isinstance(splitter, PinnedKFold):
+        return list(splitter.split(rows.strata, y))
+    order, undated = np.arange(n_rows), np.zeros(0, dtype=int)
+    if rows.times is not None:
+        undated = np.flatnonzero(np.isnan(rows.times))
+        order = np.argsort(rows.times, kind="stable")[: n_rows - len(undated)]
+    features = np.zeros((n_rows, 1)) if X is None else X
+    features = features.iloc[order] if hasattr(features, "iloc") else np.asarray(features)[order]
+    pairs = splitter.split(features, rows.strata[order], rows.groups)
+    return [(np.append(order[train], undated), order[test]) for train, test in pairs]
+
+
+def _given_fold(pair: Any, number: int, rows: _Rows) -> Fold:
+    """The masks of someone else's fold, with the pinned rows moved to its training side."""
+    if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
+        raise ValueError(
+            "The folds are a number, a scikit-learn splitter, or a list of pairs: the positions "
+            "of the training rows and those of the test rows."
+        )
+    train, test = (row_mask(part, len(rows.strata), f"Fold {number}") for part in pair)
+    if (train & test).any():
+        raise ValueError(
+            f"Fold {number} has {count(int((train & test).sum()), 'row')} on both its training "
+            "and its test side."
+        )
+    if not (train & rows.labelled).any():
+        raise ValueError(f"Fold {number} has no labelled row to train on.")
+    return train | rows.pinned, test & rows.labelled & ~rows.pinned
 
 
 def hide_labels(

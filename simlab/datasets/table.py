@@ -1,15 +1,17 @@
 """A table of cases, as the readers and the catalogue return it."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import pandas as pd
 
 from simlab.datasets.encoders import settle_types
+from simlab.datasets.encoders.cells import as_text
 from simlab.datasets.frames import CATEGORIES, as_frame, as_labels, has_names
 from simlab.datasets.outcomes import Kind, Numbers, check_kind, is_ordered
+from simlab.phrases import name_all
 
 Role = Literal["feature", "class", "id", "ignored"]
 ROLES: tuple[Role, ...] = ("feature", "class", "id", "ignored")
@@ -36,6 +38,11 @@ class Reading:
         Each group of labels that were read as one class, the commonest first.
     kept_apart : list of str
         The labels that would have been merged, had ``keep_apart`` not named them.
+    outcome : {"class", "ordered", "number"}
+        What kind of thing the labels were read as.
+    order : list of str
+        The grades from lowest to highest. For plain classes that look like grades, it is the
+        order that they would be given.
     """
 
     format: str
@@ -48,6 +55,8 @@ class Reading:
     sheets_read: list[str] = field(default_factory=list)
     merges: list[list[str]] = field(default_factory=list)
     kept_apart: list[str] = field(default_factory=list)
+    outcome: Kind = "class"
+    order: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +83,9 @@ class Table:
     outcome : {"class", "ordered", "number"}
         What kind of thing the labels are. Left out, it is "number" if some are fractions, and
         otherwise "class". Grades become an ordered ``Categorical``, and numbers ``float64``.
+    ignored : DataFrame
+        Columns that are neither learned from nor shown, such as dates, as the file wrote them.
+        They are kept so that the rows can be split by one.
     """
 
     features: pd.DataFrame
@@ -85,6 +97,7 @@ class Table:
     credit: str = ""
     reading: Reading | None = None
     outcome: Any = None
+    ignored: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def __post_init__(self) -> None:
         if not has_names(self.features):
@@ -109,6 +122,7 @@ class Table:
             "features": features.reset_index(drop=True),
             "labels": labels.reset_index(drop=True),
             "ids": ids.reset_index(drop=True),
+            "ignored": self.ignored.reset_index(drop=True),
         }
         for name, value in tidy.items():
             object.__setattr__(self, name, value)
@@ -125,6 +139,33 @@ class Table:
         return (
             f"Table({self.name!r}: {len(self)} rows, {self.features.shape[1]} features, {outcome})"
         )
+
+    @property
+    def column_names(self) -> list[str]:
+        """The columns that `column` can give: the ids, the ignored ones and the features."""
+        return [name for frame in (self.ids, self.ignored, self.features) for name in frame]
+
+    def column(self, name: str) -> pd.Series:
+        """The values of an id, a feature or an ignored column, to split the rows by."""
+        for frame in (self.ids, self.ignored, self.features):
+            if name in frame.columns:
+                return frame[name]
+        if name == self.labels.name:
+            raise ValueError(f"'{name}' is the outcome, so the rows cannot be split by it.")
+        raise ValueError(
+            f"There is no column '{name}' to split by. There are {name_all(self.column_names)}."
+        )
+
+    def with_id(self, name: str) -> "Table":
+        """The table in which this column is not learned from: a feature becomes the last id."""
+        values = self.column(name)
+        if name not in self.features.columns:
+            return self
+        if self.features.shape[1] == 1:
+            raise ValueError(f"Without '{name}', no column would be left to learn from.")
+        ids = self.ids.reindex(values.index)
+        ids[name] = values.astype(object).map(as_text, na_action="ignore").astype("str")
+        return replace(self, features=self.features.drop(columns=name), ids=ids)
 
     @cached_property
     def classes(self) -> list[Any]:
