@@ -1,4 +1,4 @@
-"""Finding training rows by their ids, their classes and their values."""
+"""Finding training rows by their ids, their outcomes and their values."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -15,6 +15,7 @@ def find_rows(
     text: str = "",
     classes: Iterable[Any] = (),
     between: Mapping[str, tuple[float | None, float | None]] | None = None,
+    outcome: tuple[Any, Any] | None = None,
 ) -> np.ndarray:
     """The positions of the training rows that pass every filter. See `Study.find`."""
     table, rows = data.table, data.split.train
@@ -24,6 +25,9 @@ def find_rows(
         labels = table.labels.iloc[rows]
         named = labels.isin([c for c in classes if c is not None])
         rows = rows[named | (labels.isna() & (None in classes))]
+    if outcome is not None:
+        low, high = _outcome_limits(data, outcome)
+        rows = rows[data.known[rows] & (low <= data.targets[rows]) & (data.targets[rows] <= high)]
     for name, (low, high) in (between or {}).items():
         if name not in table.features or name in data.preprocessor.text_columns:
             raise ValueError(f"The table has no numeric feature {name!r}.")
@@ -37,3 +41,16 @@ def find_rows(
         found, exact = np.any(hits, axis=0), names.isin([text, f"row {text}"]).to_numpy()
         rows = np.concatenate([rows[exact], rows[found & ~exact]])
     return rows
+
+
+def _outcome_limits(data: Prepared, limits: Any) -> tuple[float, float]:
+    """The lowest and the highest target that are asked for."""
+    if data.table.outcome == "class":
+        raise ValueError("These classes have no order, so name them instead of giving a range.")
+    if not pd.api.types.is_list_like(limits) or len(limits) != 2:
+        raise ValueError(f"A range of the outcome is a pair, (low, high); got {limits!r}.")
+    low, high = (
+        endless if limit in (None, endless) else data.outcome.encode([data.checked_label(limit)])[0]
+        for limit, endless in zip(limits, (-np.inf, np.inf), strict=True)
+    )
+    return low, high

@@ -14,14 +14,20 @@ from simlab.datasets.spreadsheets import free_name, read_new_rows
 from simlab.inputs.prepared import Prepared
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.learners.checks import check_magnitude
-from simlab.phrases import name_all
+from simlab.phrases import count, name_all
 
 
 def _own_columns(data: Prepared) -> tuple[str, str]:
-    """The names of the columns that hold each case's name and class."""
+    """The names of the columns that hold each case's name and outcome."""
     taken = {*data.table.features, *data.preprocessor.names}
-    label = free_name(str(data.table.labels.name or "class"), taken)
+    unnamed = "class" if data.table.outcome == "class" else "outcome"
+    label = free_name(str(data.table.labels.name or unnamed), taken)
     return free_name("case", {*taken, label}), label
+
+
+def _as_cells(data: Prepared, labels: pd.Series) -> pd.Series:
+    """Outcomes for a column of a table, in which numbers must sort as numbers."""
+    return labels.astype(float if data.table.outcome == "number" else object)
 
 
 def point_names(references: ReferenceSet) -> list[str]:
@@ -30,12 +36,11 @@ def point_names(references: ReferenceSet) -> list[str]:
 
 
 def case_table(data: Prepared, rows: Any) -> pd.DataFrame:
-    """Rows with their names and classes, indexed by position."""
+    """Rows with their names and outcomes, indexed by position."""
     case, label = _own_columns(data)
     table = data.table
-    front = pd.DataFrame(
-        {case: table.case_names[rows], label: table.labels.iloc[rows].astype(object).array}, rows
-    )
+    labels = _as_cells(data, table.labels.iloc[rows])
+    front = pd.DataFrame({case: table.case_names[rows], label: labels.array}, rows)
     return pd.concat([front, table.features.iloc[rows].set_axis(rows)], axis=1)
 
 
@@ -59,18 +64,27 @@ def to_frame(
         return frame
     (case, label), points = _own_columns(data), references.points.loc[wanted]
     points = data.preprocessor.describe(points) if readable else points
-    named = {case: names_of(data, references, wanted), label: references.point_labels}
+    labels = _as_cells(data, references.point_labels)
+    named = {case: names_of(data, references, wanted), label: labels}
     return pd.concat([frame, points.assign(**named)]).loc[ids]
+
+
+def middle_outcome(data: Prepared) -> float:
+    """The number that a new ideal case starts from: that of the middle training row."""
+    return float(np.nanquantile(data.targets[data.split.train], 0.5, method="lower"))
 
 
 def ideal_case(
     data: Prepared, values: Any, label: Any, start: pd.DataFrame | None = None
 ) -> tuple[pd.DataFrame, Any]:
-    """Typed values as an encoded point, and its class. Gaps take ``start``, or the class's mean."""
+    """Typed values as an encoded point, and its outcome.
+
+    Gaps take ``start``, or else the mean of the class, or of the band that a number lies in.
+    """
     features, classes = data.preprocessor, data.table.classes
-    if label not in classes:
+    if classes and label not in classes:
         raise ValueError(f"{label!r} is none of the classes, {name_all(classes)}.")
-    label, given = classes[classes.index(label)], as_frame(values)
+    label, given = data.checked_label(label), as_frame(values)
     if len(given) != 1:
         raise ValueError(f"An ideal case is one row of values; got {len(given)}.")
     if strangers := [name for name in given if name not in {*features.columns, *features.names}]:
@@ -88,31 +102,52 @@ def read(data: Prepared, source: Any, name: str | None) -> tuple[ReferenceSet, l
     """The reference set in a file, and notes on it."""
     table, preprocessor = data.table, data.preprocessor
     case, label = _own_columns(data)
-    found = read_new_rows(source, preprocessor, name=name, points=True)
+    numeric = [label] if table.outcome == "number" else []
+    found = read_new_rows(
+        source,
+        preprocessor,
+        name=name,
+        points=True,
+        **({"also_numeric": numeric} if numeric else {}),
+    )
     frame = found.rows
     spellings = {fold(column): column for column in frame if column not in table.features}
     if label not in frame and fold(label) in spellings:
         frame = frame.rename(columns={spellings[fold(label)]: label})
     if label not in frame:
-        raise ValueError(f"The file has no column '{label}', which must hold each case's class.")
+        raise ValueError(f"The file has no column '{label}', which must hold each case's outcome.")
     preprocessor.encode(frame)  # names a missing column or a bad value
-    known = {str(value): value for value in table.classes}
-    if strangers := sorted(set(frame[label].fillna("(empty)")) - set(known)):
-        raise ValueError(
-            f"The file's classes include {name_all(strangers)}, but the table's are "
-            f"{name_all(known)}."
-        )
+    labels = _read_numbers(data, frame[label]) if numeric else _read_classes(data, frame[label])
 
     rows, loose = _find_rows(data, frame, case, label)
     given = frame.iloc[loose]
     points = pd.DataFrame(preprocessor.encode(given), given.index, preprocessor.names)
     points.update(given[[name for name in preprocessor.names if name in given]])  # the shares
     points.update(_means_of_shares(data, given))
-    references = ReferenceSet.of_points(points, given[label].map(known))
+    references = ReferenceSet.of_points(points, labels.iloc[loose])
     notes = [f"Imported {len(rows)} of the table's rows and {len(loose)} other points."]
     return replace(
         references, rows=frozenset(rows)
     ), notes + found.warnings + preprocessor.warnings_for(given)
+
+
+def _read_classes(data: Prepared, cells: pd.Series) -> pd.Series:
+    known = {str(value): value for value in data.table.classes}
+    if strangers := sorted(set(cells.fillna("(empty)")) - set(known)):
+        raise ValueError(
+            f"The file's classes include {name_all(strangers)}, but the table's are "
+            f"{name_all(known)}."
+        )
+    return cells.map(known)
+
+
+def _read_numbers(data: Prepared, cells: pd.Series) -> pd.Series:
+    if empty := int(cells.isna().sum()):
+        raise ValueError(
+            f"Every reference case needs a number in '{cells.name}', but it is empty for "
+            f"{count(empty, 'case')} of the file."
+        )
+    return cells.map(data.checked_label)
 
 
 def _means_of_shares(data: Prepared, given: pd.DataFrame) -> pd.DataFrame:
@@ -134,7 +169,7 @@ def _means_of_shares(data: Prepared, given: pd.DataFrame) -> pd.DataFrame:
 def _find_rows(
     data: Prepared, frame: pd.DataFrame, case: str, label: str
 ) -> tuple[set[int], list[int]]:
-    """The table's rows whose class and values a line has, and the lines that match no row.
+    """The table's rows whose outcome and values a line has, and the lines that match no row.
 
     Among identical rows, one not yet taken wins, then one with the line's name, then one that is
     a training row.
@@ -159,7 +194,7 @@ def _find_rows(
 
 
 def _keys(frame: pd.DataFrame, labels: pd.Series, data: Prepared) -> np.ndarray:
-    """A hash of each line's class and features."""
+    """A hash of each line's outcome and features."""
     preprocessor = data.preprocessor
     cells = frame.reindex(columns=preprocessor.columns)
     for name, column in cells.items():

@@ -3,6 +3,8 @@
 from collections.abc import MutableMapping, Sequence
 from typing import Any
 
+from simlab.inputs.prepared import Prepared
+from simlab.inputs.reference_files import middle_outcome
 from simlab.reports.picker_edits import Picked
 from simlab.reports.plots.scripts import figure_data
 from simlab.reports.projection_views import View
@@ -15,6 +17,7 @@ def picker_data(
     study: Picked, view: View, applied: MutableMapping[str, int], highlighted: Sequence[int] = ()
 ) -> dict[str, Any]:
     """What picker.js draws. ``applied`` holds the number of each browser's last applied edit."""
+    data = study.inputs.data
     references, linear = study.inputs.references, view.projection.matrix is not None
     few = len(references.points) <= MOST_MOVABLE
     movable = references.points.index.tolist() if few else references.own_points
@@ -23,10 +26,16 @@ def picker_data(
             view.figure(references, HEIGHT, study.advice.marks, also=highlighted)
         ),
         "view": view.key,
-        "table": study.inputs.data.source.fingerprint,
+        "table": data.source.fingerprint,
         "picked": sorted(references.rows),
         "highlighted": [int(case) for case in highlighted],
         "movable": movable if linear else [],
-        "classes": [str(name) for name in study.inputs.data.table.classes] if linear else [],
+        "classes": [str(name) for name in data.table.classes] if linear else [],
+        "number": _number_box(data) if linear and data.table.outcome == "number" else None,
         "applied": dict(applied),
     }
+
+
+def _number_box(data: Prepared) -> dict[str, Any]:
+    """The name and first value of the box in which a placed case's outcome is typed."""
+    return {"name": str(data.table.labels.name or "Outcome"), "value": middle_outcome(data)}

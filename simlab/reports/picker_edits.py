@@ -58,12 +58,13 @@ def apply_edits(
 
 
 def _put(study: Picked, edit: dict[str, Any]) -> None:
-    """Drag a point to a spot, or place a new one there, starting from its class's mean."""
+    """Drag a point to a spot, or place a new one there, starting from the mean of its like."""
     view, points = view_named(study, edit["view"]), study.inputs.references.points
     if view is None or view.projection.matrix is None:
         return
     if "place" in edit:
-        label = study.inputs.data.table.classes[edit["place"]]
+        classes = study.inputs.data.table.classes
+        label = classes[edit["place"]] if classes else edit["place"]  # a number is sent as it is
         study.add_case(view.moved(study.inputs.data.class_mean(label), edit["xy"]), label)
     elif (point := edit["move"]) in points.index:
         study.change_case(point, view.moved(points.loc[[point]], edit["xy"]))

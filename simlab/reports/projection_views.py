@@ -13,7 +13,6 @@ from simlab.advice.assessment import Assessment
 from simlab.analysis import projections
 from simlab.background.run import Run
 from simlab.background.turns import quick_turn
-from simlab.datasets.labels import class_codes
 from simlab.datasets.preprocessing import Preprocessor
 from simlab.datasets.table import Table
 from simlab.embeddings import Embedding
@@ -22,6 +21,7 @@ from simlab.inputs.reference_files import point_names
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.phrases import name_all
 from simlab.reports.contents import StudyContents
+from simlab.reports.plots.colouring import colouring_of
 from simlab.reports.plots.scatter import Dots, Marks, hover_texts, projection_figure, thumbnail
 
 PROJECTIONS = {
@@ -66,7 +66,7 @@ class View:
         return projection_figure(
             self._dots(features, features, self.labels.iloc[rows], rows, table.case_names[rows]),
             self._dots(points, self.preprocessor.describe(points), labels, points.index, names),
-            table.classes,
+            colouring_of(table, self.labels.iloc[self.rows]),
             self.projection.axes,
             ringed=picked,
             marks=marks,
@@ -87,12 +87,7 @@ class View:
         self, cases: pd.DataFrame, readable: pd.DataFrame, labels: Any, ids: Any, names: Any
     ) -> Dots:
         xy = self.projection.place(self.preprocessor.transform(cases))
-        return Dots(
-            xy,
-            class_codes(labels, self.table.classes),
-            np.asarray(ids),
-            hover_texts(names, labels, readable),
-        )
+        return Dots(xy, labels, np.asarray(ids), hover_texts(names, labels, readable))
 
 
 def shown_rows(rows: np.ndarray, codes: np.ndarray, most: int, seed: int) -> np.ndarray:
@@ -102,6 +97,15 @@ def shown_rows(rows: np.ndarray, codes: np.ndarray, most: int, seed: int) -> np.
     rows = np.random.default_rng(seed).permutation(rows)
     rank = pd.Series(codes[rows]).groupby(codes[rows]).cumcount().to_numpy()
     return np.sort(rows[np.argsort(rank >= 5, kind="stable")[:most]])
+
+
+def _sample(data: Prepared, rows: np.ndarray, labels: pd.Series, most: int) -> np.ndarray:
+    """`shown_rows` for any outcome. A number's lowest and highest rows are always among them."""
+    codes = np.where(labels.isna(), -1, data.codes)
+    if data.table.outcome == "number" and len(known := rows[codes[rows] >= 0]):
+        values = labels.to_numpy()[known]
+        codes[known[[values.argmin(), values.argmax()]]] = codes.max() + 1
+    return shown_rows(rows, codes, most, data.setup.seed)
 
 
 def learned_run(study: StudyContents) -> Run | None:
@@ -140,12 +144,12 @@ def study_view(
         return latest[kind]
 
     most = MOST_TSNE_ROWS if kind == "tsne" else MOST_ROWS
-    rows = shown_rows(data.split.train, data.codes, most, data.setup.seed)
+    rows = _sample(data, data.split.train, data.table.labels, most)
     X = data.preprocessor.transform(data.table.features.iloc[rows])
     if run:
         projection = projections.learned(X, run.models[0].embedding_)
     elif kind == "lda":
-        projection = projections.lda(X, data.codes[rows])
+        projection = projections.lda(X, data.codes[rows])  # a number's codes are its bands
     elif kind == "tsne":
         with quick_turn():
             projection = projections.tsne(X, data.setup.seed)
@@ -166,8 +170,7 @@ def run_view(run: Run, fold: int, embedding: Embedding | None) -> View:
     """A fold's training rows in a learned space, or under the Euclidean distance if None."""
     data, preprocessor = run.inputs.data, run.models[fold].preprocessor_
     labels = run.labels(fold)
-    codes = np.where(labels.isna(), -1, data.codes)
-    rows = shown_rows(run.splits[fold].train, codes, MOST_ROWS, data.setup.seed)
+    rows = _sample(data, run.splits[fold].train, labels, MOST_ROWS)
     X = preprocessor.transform(data.table.features.iloc[rows])
     projection = projections.pca(X) if embedding is None else projections.learned(X, embedding)
     return View("", projection, preprocessor, data.table, labels, rows)
@@ -186,7 +189,7 @@ def preview_figure(
 ) -> go.Figure:
     """A sample of the rows under a trial's metric, with the cases of a set that may be newer."""
     data = scored.inputs.data
-    rows = shown_rows(data.split.train, data.codes, MOST_PREVIEW_ROWS, data.setup.seed)
+    rows = _sample(data, data.split.train, data.table.labels, MOST_PREVIEW_ROWS)
     X = data.preprocessor.transform(data.table.features.iloc[rows])
     projection = projections.learned(X, scored.found["trial"].embedding)
     view = View("", projection, data.preprocessor, data.table, data.table.labels, rows)

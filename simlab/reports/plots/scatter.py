@@ -1,4 +1,4 @@
-"""Figures of the rows themselves: the class balance and the projections."""
+"""Figures of the rows themselves: the balance of the outcome, and the projections."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from simlab.datasets.labels import class_codes
+from simlab.datasets.number_labels import outcome_text
 from simlab.datasets.splits import Split
 from simlab.datasets.table import Table
+from simlab.reports.plots.colouring import LEGEND_CLASSES, Colouring, colouring_of
 from simlab.reports.plots.style import (
     ACCENT,
     GREY,
     class_colour,
-    class_shape,
     named_axis,
     new_figure,
     short,
@@ -23,7 +23,6 @@ from simlab.reports.plots.style import (
 
 HOVER_FEATURES = 13
 WEBGL_FROM = 2000
-LEGEND_CLASSES = 20
 #: Each mark's symbol and colour. None is in the legend, which could grow and shift the plot.
 MARKS = {
     "flagged": ("octagon-open", "#EE4F6B"),
@@ -37,16 +36,16 @@ Marks = dict[str, list[int]]
 
 @dataclass(frozen=True, eq=False)
 class Dots:
-    """Cases on a plane: coordinates, (n, 2), class codes, the picker's ids, and hover texts."""
+    """Cases on a plane: coordinates, (n, 2), outcomes, the picker's ids, and hover texts."""
 
     xy: np.ndarray
-    codes: np.ndarray
+    labels: pd.Series
     ids: np.ndarray
     hover: np.ndarray
 
 
 def hover_texts(names: Any, labels: Any, features: pd.DataFrame) -> np.ndarray:
-    """For each case its name, class and first features."""
+    """For each case its name, outcome and first features."""
     columns = [
         [f"{label}: {_cell(value)}" for value in features[name]]
         for name in features.columns[:HOVER_FEATURES]
@@ -55,7 +54,7 @@ def hover_texts(names: Any, labels: Any, features: pd.DataFrame) -> np.ndarray:
     hidden = features.shape[1] - HOVER_FEATURES
     more = [f"and {hidden} more"] if hidden > 0 else []
     titles = [
-        f"<b>{short(name)} · {'unlabelled' if pd.isna(label) else short(label)}</b>"
+        f"<b>{short(name)} · {short(outcome_text(label))}</b>"
         for name, label in zip(names, labels, strict=True)
     ]
     return np.array(
@@ -72,14 +71,14 @@ def _cell(value: Any) -> str:
 def projection_figure(
     rows: Dots,
     generated: Dots,
-    classes: list[Any],
+    colouring: Colouring,
     axes: tuple[str, str],
     *,
     ringed: Any = (),
     marks: Marks | None = None,
     height: int = 520,
 ) -> go.Figure:
-    """Rows by class, points as stars, rings round the ``ringed`` ids, and any of `MARKS`."""
+    """Rows by outcome, points as stars, rings round the ``ringed`` ids, and any of `MARKS`."""
     figure = new_figure(height, xaxis_title=short(axes[0], 60), yaxis_title=short(axes[1], 60))
     figure.update_layout(hovermode="closest", showlegend=True)
     many = len(rows.ids) >= WEBGL_FROM
@@ -87,16 +86,10 @@ def projection_figure(
     scatter = go.Scattergl if many else go.Scatter
     traces = []
     for dots in (rows, generated):
-        for code in sorted(set(dots.codes.tolist()), key=lambda code: (code < 0, code)):
-            marker = {
-                "color": class_colour(code),
-                "symbol": class_shape(code),
-                "size": size,
-                "opacity": 0.8,
-            }
+        for group in colouring.groups(dots.labels, with_key=dots is rows):
+            marker, members = group.marker | {"size": size, "opacity": 0.8}, group.members
             if dots is generated:
                 marker |= _star(len(dots.ids))
-            members = dots.codes == code
             traces.append(
                 scatter(
                     **_coordinates(dots.xy[members]),
@@ -104,9 +97,9 @@ def projection_figure(
                     hovertext=dots.hover[members].tolist(),
                     hoverinfo="text",
                     marker=marker,
-                    name=short(classes[code]) if code >= 0 else "unlabelled",
-                    legendgroup=str(code),
-                    showlegend=dots is rows and len(classes) <= LEGEND_CLASSES,
+                    name=group.name,
+                    legendgroup=str(group.code),
+                    showlegend=group.in_legend,
                 )
             )
     if len(generated.ids):
@@ -136,6 +129,8 @@ def thumbnail(figure: go.Figure) -> go.Figure:
     """A projection made fit for a small space: no legend, no axes, and smaller marks."""
     for trace in figure.data:
         trace.marker.size *= 0.65
+        if trace.marker.showscale:
+            trace.marker.showscale = False
     bare = {"title": None, "showticklabels": False}
     return figure.update_layout(showlegend=False, xaxis=bare, yaxis=bare)
 
@@ -157,14 +152,14 @@ def _coordinates(xy: np.ndarray) -> dict[str, Any]:
 
 
 def balance_figure(table: Table, split: Split) -> go.Figure:
-    """Each class's rows, as training, validation and test rows."""
-    n = len(table.classes)
-    codes = class_codes(table.labels, table.classes)
+    """The training, validation and test rows of each class, or of each stretch of a number."""
+    names, codes, colours = colouring_of(table, table.labels.iloc[split.train]).bars(table.labels)
+    n = len(names)
     figure = new_figure(
         min(130 + 30 * n, 4000),
         barmode="stack",
         xaxis_title="rows",
-        yaxis=named_axis(table.classes, autorange="reversed"),
+        yaxis=named_axis(names, autorange="reversed"),
         legend={"traceorder": "normal", "itemclick": False, "itemdoubleclick": False},
     )
     parts = (
@@ -179,10 +174,8 @@ def balance_figure(table: Table, split: Split) -> go.Figure:
             x=counts,
             y=np.arange(n),
             orientation="h",
-            marker={"color": [class_colour(code) for code in range(n)], "pattern": pattern},
-            hovertext=[
-                f"{text(c)}: {k} {name} rows" for c, k in zip(table.classes, counts, strict=True)
-            ],
+            marker={"color": colours, "pattern": pattern},
+            hovertext=[f"{text(c)}: {k} {name} rows" for c, k in zip(names, counts, strict=True)],
             hoverinfo="text",
             showlegend=False,
         )

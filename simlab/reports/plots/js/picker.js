@@ -10,7 +10,7 @@ const TOOLS = {
   select: ["Box", "Drag a box over cases to pick them; hold Alt to unpick them"],
   zoom: ["Zoom", "Drag a box to zoom in"],
   place: ["Place", "Click to place an ideal case; drag a star to move it"],
-  inspect: ["Explain", "Click a case to see why it gets its class, or to change its label"],
+  inspect: ["Explain", "Click a case to see what is predicted for it and why, or to change its label"],
 };
 const CLICK_SLOP = 5; // pixels that a pointer may travel during a click
 const CLICK_REACH = 14; // pixels from a click to the case that it takes
@@ -53,6 +53,7 @@ function createPicker(parent, Plotly, send) {
     }),
   ]);
   const classes = Object.assign(addElement(toolbar, "select", ""), { ariaLabel: "Class of the new case" });
+  const number = Object.assign(addElement(toolbar, "input", ""), { type: "number", step: "any", required: true });
   addButton(toolbar, "Reset view", "Show every case", () => {
     [zoomed, ranges] = [false, null];
     resets += 1;
@@ -69,7 +70,7 @@ function createPicker(parent, Plotly, send) {
 
   function draw() {
     if (press && !dragged) return; // redrawing would break Plotly's drag; it follows the release
-    const offered = { place: latest.classes.length > 0, inspect: Boolean(latest.inspects) };
+    const offered = { place: latest.classes.length > 0 || Boolean(latest.number), inspect: Boolean(latest.inspects) };
     if (offered[tool] === false) tool = "pan";
     picked = new Set(latest.picked);
     for (const { add, ids } of pending) for (const id of ids ?? []) add ? picked.add(id) : picked.delete(id);
@@ -100,11 +101,17 @@ function createPicker(parent, Plotly, send) {
       button.setAttribute("aria-pressed", mode === tool);
       button.hidden = offered[mode] === false;
     }
-    classes.hidden = tool !== "place";
+    classes.hidden = tool !== "place" || Boolean(latest.number);
+    number.hidden = tool !== "place" || !latest.number;
+    if (latest.number && number.dataset.table !== latest.table) {
+      number.dataset.table = latest.table;
+      number.value = latest.number.value;
+      number.ariaLabel = number.title = `${latest.number.name} of the new case`;
+    }
     if (String([...classes.options].map(({ label }) => label)) !== String(latest.classes)) {
       classes.replaceChildren(...latest.classes.map((name, code) => new Option(name, code)));
     }
-    hint.textContent = TOOLS[tool][1];
+    hint.textContent = number.hidden ? TOOLS[tool][1] : `Type its ${latest.number.name}, then click to place an ideal case`;
     if (plot.on && !listening) {
       listening = true;
       plot.on("plotly_relayout", (change) => {
@@ -148,7 +155,10 @@ function createPicker(parent, Plotly, send) {
   }
 
   function click(event) {
-    if (tool === "place") return edit({ place: Number(classes.value), xy: locate(event).xy });
+    if (tool === "place") {
+      if (latest.number && !number.reportValidity()) return;
+      return edit({ place: Number((latest.number ? number : classes).value), xy: locate(event).xy });
+    }
     const id = caseAt(event, (id) => tool !== "inspect" || id >= 0);
     if (id !== undefined) edit(tool === "inspect" ? { inspect: id } : { add: id >= 0 && !picked.has(id), ids: [id] });
   }
