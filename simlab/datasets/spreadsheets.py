@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -44,16 +45,18 @@ def read_new_rows(
     *,
     name: str | None = None,
     points: bool = False,
+    also_numeric: Sequence[str] = (),
     **layout: Any,
 ) -> NewRows:
     """Rows with each column read as a preprocessor expects, from a file that may be our export.
 
     A file of reference ``points`` may hold encoded columns, and no stray word. An apostrophe stays
-    where it is part of an expected name or a known category.
+    where it is part of an expected name or a known category. ``also_numeric`` names further columns
+    to read as numbers, such as a numeric outcome.
     """
     text = {column: preprocessor.categories.get(column, []) for column in preprocessor.text_columns}
     numeric = preprocessor.names if points else preprocessor.columns
-    numeric = [column for column in numeric if column not in text]
+    numeric = [column for column in (*numeric, *also_numeric) if column not in text]
     guarded = {guard(column): known for column, known in text.items()}
     found = read_expected(
         source,
