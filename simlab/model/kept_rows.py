@@ -7,6 +7,7 @@ import pandas as pd
 
 from simlab.datasets.cases import Cases
 from simlab.datasets.labels import split_labels
+from simlab.datasets.outcomes import Numbers
 from simlab.datasets.preprocessing import Preprocessor
 from simlab.datasets.sampling import stratified
 
@@ -32,12 +33,19 @@ class KeptRows(NamedTuple):
     total: int
 
     @classmethod
-    def sample(cls, preprocessor: Preprocessor, X: pd.DataFrame, y: Any, picked: Any) -> Self:
+    def sample(
+        cls,
+        preprocessor: Preprocessor,
+        X: pd.DataFrame,
+        y: Any,
+        picked: Any,
+        regresses: bool = False,
+    ) -> Self:
         """Keep a bounded sample of rows, and always those at the ``picked`` positions."""
         labelled, labels = split_labels(y)
         positions = np.flatnonzero(labelled)
-        size = int(np.clip(MOST_CELLS // len(preprocessor.names), FEWEST_ROWS, MOST_ROWS))
-        drawn = stratified(pd.factorize(labels)[0], size, ROWS_PER_CLASS, seed=0)
+        strata = Numbers.strata(y)[labelled] if regresses else pd.factorize(labels)[0]
+        drawn = stratified(strata, sample_size(len(preprocessor.names)), ROWS_PER_CLASS, seed=0)
         kept = np.union1d(drawn, np.flatnonzero(np.isin(positions, picked)))
         rows = X.iloc[positions[kept]]
         cases = Cases(preprocessor.transform(rows), labels[kept], names_of(rows.index))
@@ -57,6 +65,11 @@ class KeptRows(NamedTuple):
             raise ValueError("the arrays of the kept rows do not agree in shape")
         cases = Cases(tree["points"], tree["labels"], names_of(tree["names"]))
         return cls(cases, tree["gaps"], int(tree["total"]))
+
+
+def sample_size(features: int) -> int:
+    """About how many rows a model keeps of a large table."""
+    return int(np.clip(MOST_CELLS // features, FEWEST_ROWS, MOST_ROWS))
 
 
 def names_of(labels: Any) -> pd.Index:

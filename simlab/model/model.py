@@ -3,14 +3,14 @@
 import copy
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin, clone
-from sklearn.utils import Tags
+from sklearn.utils import RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -18,16 +18,22 @@ from simlab import archive
 from simlab.arguments import check_count
 from simlab.datasets.cases import Cases
 from simlab.datasets.frames import as_frame
-from simlab.datasets.labels import split_labels
+from simlab.datasets.outcomes import Outcome
 from simlab.datasets.preprocessing import Preprocessor, is_encoded
 from simlab.embeddings import Embedding
-from simlab.heartbeat import Heartbeat
+from simlab.heartbeat import Heartbeat, carry_on
 from simlab.learners.base import Learner
 from simlab.learners.checks import SimlabWarning, check_magnitude
 from simlab.learners.classifiers import LabelledScoreMixin
 from simlab.learners.registry import UnknownLearner
 from simlab.learners.spec import Spec
-from simlab.model import saving
+from simlab.model import aims, calibrating, saving
+from simlab.model.calibration import Calibration
+from simlab.model.costs import Stakes
+from simlab.model.decisions import Decision
+from simlab.model.familiarity import FEWEST_KNOWN, unfamiliarity_table
+from simlab.model.held_out_score import HeldOutScore
+from simlab.model.intervals import Intervals, check_level, interval_ends
 from simlab.model.kept_rows import KeptRows
 from simlab.model.predictor import (
     Predictor,
@@ -50,6 +56,7 @@ def _predicts_with(method: str) -> Any:
 
 _with_metric = available_if(lambda model: model.spec.has_metric)
 _with_matrix = available_if(lambda model: model.spec.has_matrix)
+_regressing = available_if(lambda model: model.spec.regresses)
 
 
 class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
@@ -63,12 +70,22 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
     Parameters
     ----------
     learner : estimator, default=XCoSiL()
-        One of simlab's learners, or any scikit-learn classifier or transformer. Reference points or
-        landmarks given to it are in the user's units too.
-    classifier : classifier, optional
+        One of simlab's learners, or any scikit-learn classifier, regressor or transformer.
+        Reference points or landmarks given to it are in the user's units too.
+    classifier : classifier or regressor, optional
         Predicts from the labelled training rows, under the learned metric. By default the learner
-        itself predicts or, if it cannot, ``KNN(3)``.
+        itself predicts or, if it cannot, ``KNN(3)``, and for a number ``KNNRegressor()``.
     scaling : {"standard", "minmax", "robust", "none"}, default="standard"
+    class_weight : "balanced" or a mapping from class to weight, optional
+        A learner that can trains with them. For any other, they weigh the decision.
+    costs : DataFrame or mapping, optional
+        What each mistake costs, as ``{true: {predicted: cost}}``; by default 1. The class of lowest
+        expected cost is predicted, by probabilities that are calibrated on held-out rows.
+    threshold : float or "auto", optional
+        For two classes: the probability from which the rarer is predicted. "auto" chooses it on
+        held-out rows, for the ``costs``, for ``scoring="accuracy"``, or else for balanced accuracy.
+    scoring : str, optional
+        The score that early stopping, AutoMetric and the threshold follow.
     random_state : int, RandomState or None, default=None
         Seeds the learner and the classifier, where they have no seed of their own.
 
@@ -79,6 +96,14 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
     preprocessor_ : Preprocessor
     predictor_ : Predictor
         The fitted learner with any classifier after it.
+    outcome_ : Outcome
+    decision_ : Decision or None
+        The rule that picks a class, if it is not the classifier's own. Its ``sentence`` says what
+        was chosen, and on which rows.
+    intervals_ : Intervals or None
+        What a regressor's intervals rest on, with a ``sentence`` too.
+    held_out_score_ : HeldOutScore or None
+        For a model that was fitted again on all rows: the score of the run that it came from.
     n_features_in_ : int
     feature_names_in_ : ndarray of str
         It is set only if the columns had names.
@@ -100,6 +125,8 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
     preprocessor_: Preprocessor
     predictor_: Predictor
     kept_rows_: KeptRows | None
+    held_out_score_: HeldOutScore | None
+    _calibration: Calibration
 
     def __init__(
         self,
@@ -107,27 +134,45 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
         classifier: Any = None,
         *,
         scaling: str = "standard",
+        class_weight: Any = None,
+        costs: Any = None,
+        threshold: float | str | None = None,
+        scoring: str | None = None,
         random_state: Any = None,
     ) -> None:
         self.learner = learner
         self.classifier = classifier
         self.scaling = scaling
+        self.class_weight = class_weight
+        self.costs = costs
+        self.threshold = threshold
+        self.scoring = scoring
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, reference_mask: Any = None, **held_out: Any) -> Self:
+    def fit(
+        self, X: Any, y: Any, reference_mask: Any = None, *, calibrate: bool = True, **held_out: Any
+    ) -> Self:
         """Fit the preprocessing, then the learner.
 
-        ``reference_mask`` and ``X_val``, ``y_val``, ``X_test`` and ``y_test`` go to the learner's
-        ``fit``. If the learner has ``warm_start``, a fitted model carries on where it stopped.
+        ``reference_mask``, ``groups``, ``X_val``, ``y_val``, ``X_test`` and ``y_test`` go to the
+        learner's ``fit``. If that has ``warm_start``, a fitted model carries on where it stopped.
+
+        The validation rows set the decision rule, the intervals and the flag; test rows never do.
+        Without any, copies of the learner are fitted with training rows held out: at once for a
+        rule, and for intervals when they are first used or saved. ``calibrate=False`` forbids that.
         """
-        learner, frame, arguments = self._prepare(X, y, reference_mask, held_out)
-        for notice in self.preprocessor_.notices:
+        learner, frame, arguments, stakes = self._prepare(X, y, reference_mask, held_out)
+        for notice in self.preprocessor_.notices + aims.label_notices(learner, y):
             warnings.warn(notice, SimlabWarning, stacklevel=2)
         try:
             learner.fit(**arguments)
         finally:  # a fit that is interrupted is usable as it stands
             if learner.__sklearn_is_fitted__():
-                self._keep(learner, frame, arguments)
+                self._keep(learner, frame, arguments, stakes, may_refit=calibrate)
+        if calibrate:
+            self._set(calibrating.with_evidence(self._calibration, arguments, carry_on))
+        for notice in self.predictor_.notices:
+            warnings.warn(notice, SimlabWarning, stacklevel=2)
         return self
 
     def iter_fit(
@@ -140,25 +185,34 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
         lockstep: Lockstep | None = None,
         resume: bool = False,
         preprocessor: Preprocessor | None = None,
+        calibrate: bool = True,
         **held_out: Any,
     ) -> Iterator[int]:
         """`fit`, epoch by epoch, as the learner's ``iter_fit``. Its warnings are `notices_`.
 
-        Several fits on the same training rows can share a fitted ``preprocessor``.
+        Several fits on the same training rows can share a fitted ``preprocessor``. If a decision
+        rule needs further fits, they follow the last epoch, which is then yielded again. None are
+        made for intervals: give validation rows, or use `calibrated`.
         """
-        learner, frame, arguments = self._prepare(
+        learner, frame, arguments, stakes = self._prepare(
             X, y, reference_mask, held_out, resume, preprocessor
         )
         epochs = learner.iter_fit(
             **arguments, heartbeat=heartbeat, lockstep=lockstep, resume=resume
         )
         done = next(epochs)
-        self._keep(learner, frame, arguments)
+        self._keep(learner, frame, arguments, stakes)
         yield done
         for done in epochs:
             if learner.spec.chooses and done == 0:  # it may have other cases now
-                self._keep(learner, frame, arguments)
-            self.predictor_ = replace(self.predictor_)  # it forgets a classifier that it has fitted
+                self._keep(learner, frame, arguments, stakes)
+            # The copies forget any classifier that was fitted, and all that was measured.
+            self._set(replace(self._calibration, predictor=replace(self.predictor_)))
+            yield done
+        if calibrate and calibrating.lacks_evidence(self.predictor_):
+            self._set(
+                calibrating.with_evidence(self._calibration, arguments, heartbeat or carry_on)
+            )
             yield done
 
     def set_params(self, **params: Any) -> Self:
@@ -179,13 +233,43 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
 
     def with_embedding(self, embedding: Embedding) -> Self:
         """A fitted copy that measures the distances between scaled rows in another way."""
-        return self._with_learner(self.predictor_.learner.with_embedding(embedding))
+        twin = self._with_learner(self.predictor_.learner.with_embedding(embedding))
+        return twin._with(replace(twin._calibration, given_limits=None))
 
     def without_kept_rows(self) -> Self:
-        """A copy to share without ``kept_rows_``. It still holds any rows that are references."""
+        """A copy to share, which holds no rows but its references. The flag needs the others."""
         check_is_fitted(self)
-        twin = copy.copy(self)
+        twin = self._with(calibrating.without_rows(self._calibration))
         twin.kept_rows_ = None
+        return twin
+
+    def calibrated(self, X: Any, y: Any, *, decision: bool = True) -> Self:
+        """A copy whose intervals, flag and decision rule are set from rows that it has not seen.
+
+        With ``decision=False`` the rule stays as it is, and so does every prediction.
+        """
+        check_is_fitted(self)
+        rows = self.preprocessor_.transform(X)
+        check_magnitude(rows)
+        return self._with(calibrating.on_rows(self._calibration, rows, y, decision))
+
+    def calibrated_like(self, models: Sequence["Model"], *, decision: bool = True) -> Self:
+        """A copy that takes over what held-out rows showed of other fits of the same learner.
+
+        That is for a fit on all rows, which has none of its own. See `calibrated`.
+        """
+        for model in (self, *models):
+            check_is_fitted(model)
+        others = [model._calibration for model in models]
+        return self._with(calibrating.like(self._calibration, others, decision))
+
+    def with_held_out_score(self, record: HeldOutScore | None) -> Self:
+        """A copy that carries this score as ``held_out_score_``, until it is fitted again."""
+        check_is_fitted(self)
+        if record is not None and not isinstance(record, HeldOutScore):
+            raise ValueError(f"The record must be a HeldOutScore or None; got {record!r}.")
+        twin = copy.copy(self)
+        twin.held_out_score_ = record and HeldOutScore.from_tree(record.to_tree())
         return twin
 
     @property
@@ -196,10 +280,40 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
     @property
     def _described_learner(self) -> Learner:
         """The learner as given or, if only its fit can say what it is, as fitted."""
-        given = resolve_learner(self.learner)
-        if given.spec.chooses and self.__sklearn_is_fitted__():
-            return self.predictor_.learner
+        given = aims.given_learner(self.learner, self.classifier)
+        if self.__sklearn_is_fitted__():
+            fitted = self.predictor_.learner
+            if given.spec.chooses or (fitted.spec.regresses and not given.spec.predicts):
+                return fitted
         return given
+
+    @property
+    def validation_share(self) -> float:
+        """The share of a fold's training rows that it wants as validation rows, or 0."""
+        return self._described_learner.validation_share
+
+    @property
+    def outcome_(self) -> Outcome:
+        return self.predictor_.learner.outcome_
+
+    @property
+    def decision_(self) -> Decision | None:
+        return self.predictor_.decision
+
+    @property
+    def has_intervals(self) -> bool:
+        """Whether it is a fitted regressor with held-out rows for `predict_interval` to rest on."""
+        return self.__sklearn_is_fitted__() and self._calibration.has_intervals
+
+    @property
+    def intervals_(self) -> Intervals | None:
+        check_is_fitted(self)
+        return self._calibration.intervals
+
+    @property
+    def has_flag(self) -> bool:
+        """Whether it is fitted, and holds enough rows for `unfamiliarity`."""
+        return self.__sklearn_is_fitted__() and self._calibration.known is not None
 
     @property
     def learner_(self) -> Any:
@@ -220,8 +334,9 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
 
     @property
     def notices_(self) -> list[str]:
-        """What `fit` warns of: in the columns, then in the learning."""
-        return self.preprocessor_.notices + self.predictor_.learner.notices_
+        """What `fit` warns of: in the columns, in the learning, and then in the decision rule."""
+        predictor = self.predictor_
+        return self.preprocessor_.notices + predictor.learner.notices_ + predictor.notices
 
     @property
     def n_features_in_(self) -> int:
@@ -241,13 +356,68 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
         return cases
 
     def predict(self, X: Any) -> np.ndarray:
-        """The class of each row."""
+        """The class, grade or number of each row."""
         return self._ask("predict", X)
 
+    @_regressing
+    def estimate(self, X: Any) -> np.ndarray:
+        """Each row's number or, for grades, its expected rank from 0."""
+        return self._ask("estimate", X)
+
+    @_regressing
+    def predict_interval(self, X: Any, level: float = 0.9) -> np.ndarray:
+        """The low and high end, shape (n, 2), of a range that holds ``level`` of the true outcomes.
+
+        That holds on average, for rows like the held-out ones. For grades, the ends are grades.
+        """
+        check_level(level)
+        rows = self._new_rows(X)
+        if (intervals := self._calibration.intervals) is None:
+            raise ValueError(
+                "This model has no intervals, because no row was held out from its training. Fit "
+                "it with validation rows, or give such rows to model.calibrated(X, y)."
+            )
+        for notice in intervals.notices(level):
+            warnings.warn(notice, SimlabWarning, stacklevel=2)
+        estimates, spreads = self.predictor_.estimates(rows)
+        half_widths = intervals.half_widths(level, spreads)
+        return interval_ends(
+            self.outcome_, estimates, half_widths, self._calibration.never_negative
+        )
+
+    def unfamiliarity(self, X: Any) -> pd.DataFrame:
+        """How far each row lies from the known cases, as a multiple of what ordinary rows reach.
+
+        Returns
+        -------
+        DataFrame
+            ``plain`` is that multiple in the scaled columns, and ``learned`` under the learned
+            metric, or NaN if there is none. A row is ``unfamiliar`` if either is over 1. ``column``
+            is the one in which it differs most from its nearest known case.
+        """
+        return self._unfamiliarity(self._new_rows(X)).set_axis(as_frame(X).index)
+
+    def is_unfamiliar(self, X: Any) -> np.ndarray:
+        """Whether each row is unlike anything seen in training, so that its answer is a guess."""
+        return self._unfamiliarity(self._new_rows(X))["unfamiliar"].to_numpy(copy=True)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Over the labelled rows: the accuracy or, for a regressor, R². Grades count as ranks."""
+        if not self.spec.regresses:
+            return super().score(X, y, sample_weight)
+        return aims.explained_variance(self.outcome_, self.estimate(X), y, sample_weight)
+
     @_predicts_with("energy")
-    def energy(self, X: Any) -> np.ndarray:
-        """Each row's energy for each of ``classes_``, shape (n, K). Lower fits better."""
-        return self._ask("energy", X)
+    def energy(self, X: Any, outcomes: Any = None) -> np.ndarray:
+        """Each row's energy for each of ``classes_``, shape (n, K). Lower fits better.
+
+        A regressor gives it for each of some ``outcomes``, by default its ``candidates_``.
+        """
+        if outcomes is None:
+            return self._ask("energy", X)
+        if not self.spec.regresses:
+            raise ValueError("Only a regressor takes outcomes. A classifier scores every class.")
+        return self._ask("energy", X, outcomes)
 
     @_predicts_with("decision_function")
     def decision_function(self, X: Any) -> np.ndarray:
@@ -337,6 +507,9 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
             self.predictor_,
             self.reference_names_,
             self.kept_rows_,
+            self._aims,
+            self._calibration,
+            self.held_out_score_,
         )
         return saving.to_tree(contents)
 
@@ -344,8 +517,9 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
     def from_tree(cls, tree: dict[str, Any]) -> Self:
         """The reverse of `to_tree`."""
         saved = saving.from_tree(tree)
-        model = cls(saved.learner, saved.classifier, scaling=saved.scaling)
-        model.preprocessor_, model.predictor_ = saved.preprocessor, saved.predictor
+        model = cls(saved.learner, saved.classifier, scaling=saved.scaling, **saved.aims)
+        model.preprocessor_, model.held_out_score_ = saved.preprocessor, saved.held_out_score
+        model._set(saved.calibration)
         model.reference_names_, model.kept_rows_ = saved.reference_names, saved.kept_rows
         return model
 
@@ -355,6 +529,9 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
+        if hasattr(self, "estimate"):
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+            tags.classifier_tags = None
         if not hasattr(self, "transform"):
             tags.transformer_tags = None
         return tags
@@ -367,11 +544,14 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
         held_out: dict[str, Any],
         resume: bool = False,
         preprocessor: Preprocessor | None = None,
-    ) -> tuple[Learner, pd.DataFrame, dict[str, Any]]:
-        """The learner to fit, the rows as given, and ``fit``'s arguments in scaled units."""
-        given = self._seeded(resolve_learner(self.learner))
-        resolve_classifier(given, self.classifier)
+    ) -> tuple[Learner, pd.DataFrame, dict[str, Any], Stakes | None]:
+        """The learner, the rows as given, ``fit``'s arguments in scaled units, and any stakes."""
+        given = self._seeded(aims.given_learner(self.learner, self.classifier, y))
+        classifier = resolve_classifier(given, self.classifier)
         frame = as_frame(X)
+        if misplaced := [name for name in held_out if name in self._aims]:
+            raise ValueError(f"Give {misplaced[0]} to Model itself, not to its fit.")
+        stakes, for_learner = aims.divide(self._aims, given, classifier, y)
         if (resume or given.starts_warm) and self.__sklearn_is_fitted__():
             learner = given.continuing(self.predictor_.learner)
         else:
@@ -384,22 +564,31 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
             key: self._scaled(value) if key.startswith("X") and value is not None else value
             for key, value in {"X": frame, "y": y, **held_out}.items()
         }
-        return learner, frame, arguments | {"reference_mask": reference_mask}
+        if arguments.get("groups") is None:
+            arguments.pop("groups", None)
+        return learner, frame, arguments | for_learner | {"reference_mask": reference_mask}, stakes
 
-    def _keep(self, learner: Learner, frame: pd.DataFrame, arguments: dict[str, Any]) -> None:
+    def _keep(
+        self,
+        learner: Learner,
+        frame: pd.DataFrame,
+        arguments: dict[str, Any],
+        stakes: Stakes | None,
+        may_refit: bool = False,
+    ) -> None:
         """Become fitted, with a learner that is."""
-        classifier, cases = resolve_classifier(learner, self.classifier), None
-        if classifier or (learner.spec.has_metric and learner.cases_ is None):
-            labelled, labels = split_labels(arguments["y"])
-            cases = Cases(arguments["X"].to_numpy()[labelled], labels, np.flatnonzero(labelled))
+        classifier, y = resolve_classifier(learner, self.classifier), arguments["y"]
         if classifier is not None:
             classifier = with_fixed_seeds(self._seeded(classifier))
-        self.predictor_ = Predictor(learner, classifier, cases)
-        base = self.predictor_.case_base
+        predictor = Predictor.after(learner, classifier, arguments["X"].to_numpy(), y)
+        base = predictor.case_base
         rows = np.arange(0) if base is None else base.ids
         self.kept_rows_ = None
         if learner.spec.has_metric and (rows < 0).any():
-            self.kept_rows_ = KeptRows.sample(self.preprocessor_, frame, arguments["y"], rows)
+            regresses = learner.spec.regresses
+            self.kept_rows_ = KeptRows.sample(self.preprocessor_, frame, y, rows, regresses)
+        self._set(calibrating.of_fit(predictor, self.kept_rows_, arguments, stakes, may_refit))
+        self.held_out_score_ = None
         self.reference_names_ = [
             str(name) if row >= 0 else f"point {number}"
             for name, row, number in zip(frame.index[rows], rows, np.cumsum(rows < 0), strict=True)
@@ -411,13 +600,34 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
         return clone(part).set_params(**dict.fromkeys(unset, self.random_state))
 
     def _with_learner(self, learner: Learner) -> Self:
+        predictor = replace(self.predictor_, learner=learner)
+        return self._with(replace(self._calibration, predictor=predictor))
+
+    def _with(self, calibration: Calibration) -> Self:
         twin = copy.copy(self)
-        twin.predictor_ = replace(self.predictor_, learner=learner)
+        twin._set(calibration)
         return twin
 
-    def _ask(self, method: str, X: Any) -> np.ndarray:
+    def _set(self, calibration: Calibration) -> None:
+        self.predictor_, self._calibration = calibration.predictor, calibration
+
+    @property
+    def _aims(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in aims.NAMES}
+
+    def _ask(self, method: str, X: Any, *arguments: Any) -> np.ndarray:
         rows = self._new_rows(X, stacklevel=4)
-        return self.predictor_.ask(method, rows)
+        return self.predictor_.ask(method, rows, *arguments)
+
+    def _unfamiliarity(self, rows: np.ndarray) -> pd.DataFrame:
+        known, limits = self._calibration.known, self._calibration.limits
+        if known is None or limits is None:
+            raise ValueError(
+                f"This model holds fewer than {FEWEST_KNOWN} training rows, too few to say what is "
+                "unfamiliar. A file from an earlier version or a copy without its kept rows may "
+                "hold none: train such a model again."
+            )
+        return unfamiliarity_table(known, limits, rows, self.preprocessor_)
 
     def _scaled(self, X: Any) -> pd.DataFrame:
         return pd.DataFrame(

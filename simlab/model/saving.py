@@ -1,5 +1,7 @@
 """A fitted model as plain data, and back. docs/files.md gives the format."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,16 +13,20 @@ from simlab.datasets.cases import Cases
 from simlab.datasets.preprocessing import Preprocessor
 from simlab.learners import saving
 from simlab.learners.base import Learner
+from simlab.model.calibration import Calibration
+from simlab.model.costs import cost_cells
+from simlab.model.decisions import Decision
+from simlab.model.held_out_score import HeldOutScore
 from simlab.model.kept_rows import KeptRows
-from simlab.model.predictor import Predictor, resolve_classifier
+from simlab.model.predictor import Grounds, Predictor, resolve_classifier
 from simlab.model.saved_encoders import encoders_to_tree, preprocessor_from_tree
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _CASE_KEYS = ("points", "labels", "rows")
 
 
 class Contents(NamedTuple):
-    """A model's three arguments, and then its fitted attributes."""
+    """A model's arguments, with those on scores and costs as ``aims``, and its fitted state."""
 
     learner: Learner
     classifier: Any
@@ -29,6 +35,9 @@ class Contents(NamedTuple):
     predictor: Predictor
     reference_names: list[str]
     kept_rows: KeptRows | None
+    aims: dict[str, Any]
+    calibration: Calibration
+    held_out_score: HeldOutScore | None
 
 
 def tree_to_bytes(tree: dict[str, Any]) -> bytes:
@@ -55,11 +64,18 @@ def to_tree(model: Contents) -> dict[str, Any]:
         "classifier": None if classifier is None else saving.settings_to_tree(classifier),
         "cases": None if cases is None else dict(zip(_CASE_KEYS, cases, strict=True)),
         "kept_rows": None if model.kept_rows is None else model.kept_rows.to_tree(),
+        "aims": _aims_to_tree(model.aims),
+        "decision": model.predictor.decision and model.predictor.decision.to_tree(),
+        "calibration": model.calibration.to_tree(),
+        "held_out_score": model.held_out_score and model.held_out_score.to_tree(),
     }
 
 
 def from_tree(tree: dict[str, Any]) -> Contents:
-    """The reverse of `to_tree`. Format 1 has no classifier or cases, and 2 no kept rows."""
+    """The reverse of `to_tree`.
+
+    Format 1 has no classifier or cases, 2 no kept rows, and 3 nothing that held-out rows set.
+    """
     preprocessor = preprocessor_from_tree(tree)
     fitted = saving.learner_from_tree(tree["learner"])
     if preprocessor.names != list(fitted.feature_names_in_):
@@ -73,4 +89,40 @@ def from_tree(tree: dict[str, Any]) -> Contents:
     names, kept = tree["reference_names"], tree.get("kept_rows")
     if kept is not None:
         kept = KeptRows.from_tree(kept, len(preprocessor.names), len(preprocessor.columns))
-    return Contents(learner, classifier, tree["scaling"], preprocessor, predictor, names, kept)
+    if tree.get("decision"):
+        decision = Decision.from_tree(tree["decision"], fitted.classes_)
+        predictor = replace(predictor, grounds=Grounds(decision.stakes, saved=decision))
+    score = tree.get("held_out_score")
+    return Contents(
+        learner,
+        classifier,
+        tree["scaling"],
+        preprocessor,
+        predictor,
+        names,
+        kept,
+        _aims_from_tree(tree.get("aims", {})),
+        Calibration.from_tree(tree.get("calibration", {}), predictor, kept),
+        HeldOutScore.from_tree(score) if score else None,
+    )
+
+
+def _aims_to_tree(aims: dict[str, Any]) -> dict[str, Any]:
+    """Mappings become lists, because JSON would turn a class that is a number into text."""
+    tree = dict(aims)
+    if isinstance(aims["class_weight"], Mapping):
+        tree["class_weight"] = [list(pair) for pair in aims["class_weight"].items()]
+    if aims["costs"] is not None:
+        tree["costs"] = cost_cells(aims["costs"])
+    return tree
+
+
+def _aims_from_tree(tree: dict[str, Any]) -> dict[str, Any]:
+    aims = dict(tree)
+    if isinstance(tree.get("class_weight"), list):
+        aims["class_weight"] = dict(tree["class_weight"])
+    if tree.get("costs") is not None:
+        aims["costs"] = {}
+        for true, predicted, cost in tree["costs"]:
+            aims["costs"].setdefault(true, {})[predicted] = cost
+    return aims
