@@ -29,10 +29,11 @@ np.savez("fitted.npz", seconds=time.process_time() - start, components=fitted.co
 
 FIT_CATBOOST = """
 import time, numpy as np
-from catboost import CatBoostClassifier
+from catboost import CatBoostClassifier, CatBoostRegressor
 given, predictions, seconds = np.load("given.npz"), {}, 0.0
+CatBoost = CatBoostRegressor if given["numbers"] else CatBoostClassifier
 for k in range(given["folds"]):
-    model = CatBoostClassifier(500, random_seed=int(given["seed"]), thread_count=1, verbose=False)
+    model = CatBoost(500, random_seed=int(given["seed"]), thread_count=1, verbose=False)
     X, y, start = given[f"X{k}"], given[f"y{k}"], time.process_time()
     model.fit(X, y)
     seconds += time.process_time() - start
@@ -68,14 +69,14 @@ def metric_learn_lmnn(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
     return fitted["components"], float(fitted["seconds"])
 
 
-def catboost(folds: list[Fold], seed: int) -> tuple[list[np.ndarray], float]:
+def catboost(folds: list[Fold], seed: int, numbers: bool = False) -> tuple[list[np.ndarray], float]:
     """Each fold's test predictions by 500 trees, and the CPU seconds of all the fits."""
     given = {
         f"{name}{k}": getattr(fold, name)
         for k, fold in enumerate(folds)
         for name in ("X", "y", "X_test")
     }
-    fitted = _run(CATBOOST, FIT_CATBOOST, folds=len(folds), seed=seed, **given)
+    fitted = _run(CATBOOST, FIT_CATBOOST, folds=len(folds), seed=seed, numbers=numbers, **given)
     return [fitted[f"fold{k}"] for k in range(len(folds))], float(fitted["seconds"])
 
 

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from simlab.datasets.cases import Cases
 from simlab.datasets.class_weights import class_weights
 from simlab.datasets.frames import to_pandas
+from simlab.datasets.groups import group_codes
 from simlab.datasets.labels import split_labels
 from simlab.datasets.outcomes import OUTCOMES, Numbers, is_ordered, outcome_for
 from simlab.datasets.scores import find_score
@@ -102,6 +103,7 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         y_test: Any = None,
         class_weight: Any = None,
         scoring: str | None = None,
+        groups: Any = None,
     ) -> Self:
         """Learn from the rows. Callbacks from `set_callbacks` hear of each epoch, and can stop it.
 
@@ -120,11 +122,14 @@ class Learner(CallbackSupportMixin, BaseEstimator):
             For a learner whose spec ``takes_class_weights``. `Model` can weigh any classifier.
         scoring : str, optional
             The score that the curves show too, and that early stopping and AutoMetric follow.
+        groups : array-like of shape (n,), optional
+            Each row's patient or speaker. Rows that a learner holds out by itself are then whole
+            groups, and in SoftNN's training a row gets no vote from its own group.
         """
         reporter = CallbackReporter(self._init_callback_context, estimator=self, X=X, y=y)
         held_out = {"validation": (X_val, y_val), "test": (X_test, y_test)}
         problem = self._problem(X, y, reference_mask, held_out, resume=False)
-        problem = self._with_aims(problem, class_weight, scoring)
+        problem = self._with_aims(problem, class_weight, scoring, groups)
         epochs = self._epochs(replace(problem, step_done=reporter.step_done))
         reporter.follow(epochs, self._epochs_left)
         for notice in self.notices_:
@@ -143,6 +148,7 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         y_test: Any = None,
         class_weight: Any = None,
         scoring: str | None = None,
+        groups: Any = None,
         heartbeat: Heartbeat | None = None,
         lockstep: Lockstep | None = None,
         resume: bool = False,
@@ -158,7 +164,7 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         reached = self.history_.last_epoch if resume and self.__sklearn_is_fitted__() else 0
         held_out = {"validation": (X_val, y_val), "test": (X_test, y_test)}
         problem = self._problem(X, y, reference_mask, held_out, resume)
-        problem = self._with_aims(problem, class_weight, scoring)
+        problem = self._with_aims(problem, class_weight, scoring, groups)
         problem = replace(problem, heartbeat=heartbeat or carry_on, lockstep=lockstep)
         for epoch in self._epochs(problem):
             if epoch >= reached:
@@ -408,9 +414,10 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         labelled, labels = split_labels(y, len(X))
         outcome = outcome_for(self.spec.outcome, y if is_ordered(y) else labels)
         if resuming and outcome != self.outcome_:
-            raise ValueError(
-                "To resume with warm_start, the classes must be those of the last fit."
+            what = (
+                "kind of outcome must be that" if self.spec.regresses else "classes must be those"
             )
+            raise ValueError(f"To resume with warm_start, the {what} of the last fit.")
         self.outcome_ = outcome
         values = np.full(len(X), None, dtype=object)
         values[labelled] = labels
@@ -427,8 +434,10 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         seed = int(check_random_state(random_state).randint(2**31 - 1))
         return Problem(X, targets, outcome, picked, parts, seed, resuming)
 
-    def _with_aims(self, problem: Problem, class_weight: Any, scoring: str | None) -> Problem:
-        """The problem with its class weights and its score, which become the learner's too."""
+    def _with_aims(
+        self, problem: Problem, class_weight: Any, scoring: str | None, groups: Any
+    ) -> Problem:
+        """The problem with its class weights, its score and its groups."""
         weights = None
         if class_weight is not None:
             if not self.spec.takes_class_weights:
@@ -437,7 +446,10 @@ class Learner(CallbackSupportMixin, BaseEstimator):
             weights = class_weights(class_weight, self.classes_, problem.targets)
         score = None if scoring is None else find_score(scoring, problem.outcome.kind)
         self._class_weights = weights
-        return replace(problem, class_weights=weights, score=score)
+        codes = None if groups is None else group_codes(groups)
+        if codes is not None and len(codes) != len(problem.X):
+            raise ValueError(f"There are {len(problem.X)} rows but {len(codes)} groups.")
+        return replace(problem, class_weights=weights, score=score, groups=codes)
 
     def _held_out(self, name: str, X: Any, y: Any) -> Cases:
         if X is None or y is None:

@@ -9,6 +9,7 @@ from simlab.datasets.cases import Cases
 from simlab.embeddings import Identity
 from simlab.learners.base import Learner
 from simlab.learners.problem import Problem, Step
+from simlab.objectives.kernels.kernel import middle_point
 
 
 class CaseBasedLearner(Learner):
@@ -30,6 +31,12 @@ class CaseBasedLearner(Learner):
 
     def _encoded_cases(self) -> Cases:
         return self.cases_._replace(targets=self.outcome_.encode(self.reference_labels_))
+
+    def _embedded(self, X: np.ndarray) -> tuple[np.ndarray, Cases]:
+        """Rows and cases in the learned space, around a point among the cases."""
+        origin, cases = middle_point(self.references_), self._encoded_cases()
+        embedded = cases._replace(points=self.embedding_.offsets(cases.points, origin))
+        return self.embedding_.offsets(X, origin), embedded
 
 
 class CaseKeeper(CaseBasedLearner):

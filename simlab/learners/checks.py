@@ -39,6 +39,14 @@ def scale_notices(X: np.ndarray, references: np.ndarray, names: Sequence[str]) -
                 "and will dominate the distances. Scale the features first, for example to "
                 "z-scores."
             )
+    return notices + unit_notices(X, references, names)
+
+
+def unit_notices(X: np.ndarray, references: np.ndarray, names: Sequence[str]) -> list[str]:
+    """Say if the references seem to be in other units than the rows."""
+    notices = []
+    low, high = X.min(axis=0), X.max(axis=0)
+    varies = high > low
 
     def outside(points: np.ndarray) -> np.ndarray:
         return (points < 2 * low - high) | (points > 2 * high - low)

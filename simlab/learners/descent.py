@@ -1,40 +1,33 @@
-"""What the learners that descend a loss in epochs share: stopping, resuming and calibration."""
+"""What the learners that descend a loss in epochs share: scoring, stopping and resuming."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
-import numpy as np
 from joblib import effective_n_jobs
 
 from simlab.arguments import Interval, StrOptions
-from simlab.datasets.cases import Cases
+from simlab.datasets.scores import Score
 from simlab.embeddings import EMBEDDINGS, Basis, Embedding
 from simlab.learners.checks import check_shapes
 from simlab.learners.metric import MetricLearner
 from simlab.learners.problem import Problem
 from simlab.learners.sizes import Memory, Size
 from simlab.learners.spec import Spec
-from simlab.objectives.class_energy import Tally
 from simlab.training.averaging import AveragedState, Shape
-from simlab.training.calibration import fit_scale
 from simlab.training.history import History
 from simlab.training.lockstep import Lockstep
 from simlab.training.trainer import Schedule
 
-#: The names of each scored part's curves.
-CURVES = {
-    "curve": ("loss", "train_accuracy"),
-    "validation": ("validation_loss", "validation_accuracy"),
-    "test": ("test_loss", "test_accuracy"),
-}
+#: Each part that is scored, with what its curves call it. The training rows' loss is "loss".
+PARTS = {"curve": "train", "validation": "validation", "test": "test"}
 
 
 class DescentLearner(MetricLearner):
     """Hands a trainer one epoch after another, and keeps the last result or the best.
 
-    A subclass starts the trainer, and says what each class's energy is for a row.
+    A subclass starts the trainer, and turns its scores into points on the curves.
     """
 
     embedding: str
@@ -54,10 +47,9 @@ class DescentLearner(MetricLearner):
     best_epoch_: int
     _embedding: Embedding
     _state: Any  # all that the next epoch depends on
-    _scale: float | Cases  # of the probabilities or, until a fit ends, the rows to find it from
 
     saved_attributes: ClassVar[dict[str, str]] = dict.fromkeys(
-        ("best_epoch_", "device_", "device_reason_", "probability_scale_", "calibrated_on_"), ""
+        ("best_epoch_", "device_", "device_reason_"), ""
     )
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -81,19 +73,6 @@ class DescentLearner(MetricLearner):
         "device": [str],
         "random_state": ["random_state"],
     }
-
-    @property
-    def probability_scale_(self) -> float:
-        """The difference in energy that makes one class e times as likely as another."""
-        if isinstance(self._scale, Cases):
-            return fit_scale(self._energies(self._scale.points), self._scale.targets)
-        return self._scale
-
-    @probability_scale_.setter
-    def probability_scale_(self, scale: float) -> None:
-        if not 0 < scale < np.inf:
-            raise ValueError(f"The scale of the probabilities must be positive; got {scale!r}.")
-        self._scale = float(scale)
 
     @property
     def finished_(self) -> bool:
@@ -136,16 +115,18 @@ class DescentLearner(MetricLearner):
         """The settings of the next epoch."""
         raise NotImplementedError
 
-    def _energies(self, X: np.ndarray) -> np.ndarray:
-        """How badly each class fits each of some checked rows, shape (n, K)."""
+    def _curves(
+        self, problem: Problem, trainer: Any, state: Any, scores: dict[str, Any]
+    ) -> dict[str, float]:
+        """An epoch's point on each curve, from the trainer's scores of each part."""
         raise NotImplementedError
 
-    def _lost_so_far(self, trainer: Any, curve: Tally | None) -> list[str]:
-        """Notices on the classes that an epoch never predicts."""
+    def _notices_so_far(self, trainer: Any, scores: dict[str, Any]) -> list[str]:
+        """What an epoch's scores give cause to warn of."""
         return []
 
-    def _lost_in_the_end(self, trainer: Any) -> list[str]:
-        raise NotImplementedError
+    def _conclude(self, trainer: Any, notices: list[str]) -> None:
+        """Called once the fit has ended."""
 
     @property
     def _patient_epochs(self) -> int:
@@ -165,7 +146,7 @@ class DescentLearner(MetricLearner):
 
     def _scored(self, trainer: Any) -> tuple[str, ...]:
         if self.curves:
-            return tuple(name for name in CURVES if name in trainer.parts)
+            return tuple(name for name in PARTS if name in trainer.parts)
         return ("validation",) if self.early_stopping else ()
 
     @property
@@ -200,7 +181,8 @@ class DescentLearner(MetricLearner):
             raise ValueError("To resume with warm_start, the embedding must be as it was.")
         lockstep = problem.lockstep or Lockstep()
         trainer, notices = self._start(problem, lockstep.size)
-        self._conclude(trainer, notices)
+        if self.finished_:
+            self._conclude(trainer, notices)
         lockstep.join(
             trainer, lambda: None if self.finished_ else (self._state, self._schedule(trainer))
         )
@@ -208,8 +190,9 @@ class DescentLearner(MetricLearner):
             yield self._state.epoch
             while not self.finished_:
                 state, scores = lockstep.next_epoch(trainer, self._state, self._schedule(trainer))
-                self._record(trainer, state, scores, self.history_, notices)
-                self._conclude(trainer, notices)
+                self._record(problem, trainer, state, scores, self.history_, notices)
+                if self.finished_:
+                    self._conclude(trainer, notices)
                 yield state.epoch
         finally:
             lockstep.leave(trainer)
@@ -217,36 +200,41 @@ class DescentLearner(MetricLearner):
     def _epochs_left(self) -> int:
         return 0 if self.finished_ else self.epochs - self.history_.last_epoch
 
-    def _record_start(self, trainer: Any, state: Any, notices: list[str]) -> None:
+    def _record_start(self, problem: Problem, trainer: Any, state: Any, notices: list[str]) -> None:
         scores = trainer.evaluate(state, self._scored(trainer))
-        self._record(trainer, state, scores, History(), notices)
+        self._record(problem, trainer, state, scores, History(), notices)
 
     def _record(
         self,
+        problem: Problem,
         trainer: Any,
         state: Any,
-        scores: dict[str, Tally],
+        scores: dict[str, Any],
         history: History,
         notices: list[str],
     ) -> None:
         """Make a scored epoch the fitted state. Until then, an interruption changes nothing."""
-        curves = {
-            curve: value
-            for name, score in scores.items()
-            for curve, value in zip(CURVES[name], (score.loss, score.accuracy), strict=True)
-        }
+        curves = self._curves(problem, trainer, state, scores)
         embedding, points = trainer.result(state)
         self.history_, self._state = history.extended(embedding.parameters, curves, points), state
-        losses = self.history_.curves.get("validation_loss", [])
-        if self.early_stopping and state.epoch and losses[-1] >= losses[self.best_epoch_]:
+        if self.early_stopping and state.epoch and not self._has_improved(problem.score):
             return
         self.best_epoch_, self._embedding = state.epoch, embedding
-        self.notices_ = notices + self._lost_so_far(trainer, scores.get("curve"))
+        self.notices_ = notices + self._notices_so_far(trainer, scores)
         if points is not None and state.epoch:
             self.references_ = points
 
-    def _conclude(self, trainer: Any, notices: list[str]) -> None:
-        """If the fit has ended, calibrate it, and look for lost classes beyond the sample."""
-        if self.finished_:
-            self._scale = self.probability_scale_
-            self.notices_ = notices + self._lost_in_the_end(trainer)
+    def _has_improved(self, score: Score | None) -> bool:
+        """Whether the last epoch beats the best so far: by the score, and if that ties by loss."""
+        curves = self.history_.curves
+        if score is not None:
+            values = curves[f"validation_{score.name}"]
+            gain = values[-1] - values[self.best_epoch_]
+            if abs(gain) > 1e-12:  # which is false of NaN, when the rows cannot have this score
+                return (gain > 0) == score.higher_is_better
+        return not curves["validation_loss"][-1] >= curves["validation_loss"][self.best_epoch_]
+
+
+def loss_curve(part: str) -> str:
+    """The name of the curve of a part's loss."""
+    return "loss" if part == "curve" else f"{part}_loss"

@@ -1,9 +1,10 @@
-"""The accuracy curves of a learner that does not score its own epochs."""
+"""The curves of a fit's scores, and the rows behind them if it does not score its own epochs."""
 
 from collections.abc import Callable
 
 import numpy as np
 
+from simlab.datasets.scores import SCORES, Answers
 from simlab.learners.problem import Problem
 
 MOST_ROWS = 2000  # of each part, so that drawing the curves never outweighs the fit
@@ -23,9 +24,19 @@ class Curves:
 
     def scores(self, predict: Callable[[np.ndarray], np.ndarray]) -> dict[str, float]:
         """Each part's score, by the name of its curve. ``predict`` gives the targets of rows."""
-        outcome, scores = self._problem.outcome, {}
+        scores: dict[str, float] = {}
         for name, cases in self.parts.items():
             self._problem.heartbeat()
-            row_scores = outcome.row_scores(cases.targets, predict(cases.points))
-            scores[f"{name}_{outcome.score_name}"] = float(np.mean(row_scores))
+            answers = Answers(cases.targets, predict(cases.points))
+            scores |= score_curves(self._problem, name, answers)
         return scores
+
+
+def score_curves(problem: Problem, part: str, answers: Answers) -> dict[str, float]:
+    """A part's point on the curve of the outcome's usual score, and on that of the problem's."""
+    scores = [SCORES[problem.outcome.score_name]]
+    if problem.score and (
+        answers.probabilities is not None or not problem.score.needs_probabilities
+    ):
+        scores.append(problem.score)
+    return {f"{part}_{score.name}": score(answers) for score in scores}

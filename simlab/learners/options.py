@@ -1,6 +1,6 @@
 """The learners' settings as a form offers them. Defaults are the constructors' own."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 #: A value of ``landmarks`` that only a study understands: its reference set.
@@ -68,7 +68,7 @@ TRAINING = (
     Option(
         "early_stopping",
         "Stop early",
-        "End the run when the validation loss stops improving, and keep the best epoch.",
+        "End the run when the validation rows stop improving, and keep the best epoch.",
     ),
     Option("patience", "Patience", "Epochs without improvement before stopping early.", 1, 1000),
 )
@@ -139,6 +139,15 @@ SOFTNN = (
     *(option for option in TRAINING[1:] if option.name not in ("batch_size", "warmup_epochs")),
     DIAGONAL,
     RANK,
+)
+XCOSIL_REGRESSOR = (
+    *COSIL[:2],
+    replace(
+        SOFTNN[2],
+        help="Keeps the metric simple, against overfitting. Automatic means 0.3. Noisy tables need "
+        "more.",
+    ),
+    *SOFTNN[4:],
 )
 AUTOMETRIC = (
     Option(

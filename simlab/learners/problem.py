@@ -43,6 +43,8 @@ class Problem:
         How much a row of each class counts. The labelled rows' mean weight is 1.
     score : Score or None
         What early stopping and any choice follow, if not the learner's own loss.
+    groups : ndarray of shape (n,) or None
+        A code for each row, which the rows of one patient or speaker share.
     """
 
     X: np.ndarray
@@ -57,6 +59,7 @@ class Problem:
     lockstep: Lockstep | None = None
     class_weights: np.ndarray | None = None
     score: Score | None = None
+    groups: np.ndarray | None = None
 
     @property
     def labelled(self) -> Cases:

@@ -64,8 +64,8 @@ class Spec:
     takes_class_weights : bool
         Whether it trains and predicts under the ``class_weight`` that is given to its ``fit``.
     estimator, methods, own_transform
-        The class, which of ``predict``, ``transform`` and the scoring methods it has, and whether
-        it wrote that ``transform`` itself. `completed` fills these in.
+        The class, which of ``predict``, ``transform``, ``estimate_with_spread`` and the scoring
+        methods it has, and whether it wrote that ``transform`` itself. `completed` fills these in.
     """
 
     name: str
@@ -107,7 +107,7 @@ class Spec:
 
     def completed(self, estimator: Any, own_transform: bool) -> "Spec":
         """With what follows from the methods of a class, or of another library's estimator."""
-        names = ("predict", "transform", *SCORING_METHODS)
+        names = ("predict", "transform", "estimate_with_spread", *SCORING_METHODS)
         methods = frozenset(name for name in names if hasattr(estimator, name))
         figures = (figure for name, figure in SCORING_METHODS.items() if name in methods)
         embedding = self.embedding
@@ -119,7 +119,7 @@ class Spec:
             methods=methods,
             own_transform=own_transform,
             embedding=embedding,
-            scores=self.scores or next(figures, ""),
+            scores=self.scores or ("" if self.regresses else next(figures, "")),
             replays=self.replays or (embedding is Linear and not own_transform),
         )
 

@@ -36,16 +36,16 @@ def divide_rows(
 ) -> Parts:
     """Check the rows, hold some out if validation rows are wanted and lacking, and take samples."""
     picked = np.zeros(len(problem.X), dtype=bool) if problem.picked is None else problem.picked
-    if (unlabelled := picked & (problem.targets < 0)).any():
+    if (unlabelled := picked & ~problem.outcome.is_known(problem.targets)).any():
         rows = name_all(np.flatnonzero(unlabelled))
         raise ValueError(f"A reference case needs a label, but the rows at {rows} have none.")
     for name, cases in problem.held_out.items():
-        if not (cases.targets >= 0).any():
+        if not problem.outcome.is_known(cases.targets).any():
             raise ValueError(f"None of the {name} rows has one of the training rows' classes.")
 
     train, held_out = problem.labelled, dict(problem.held_out)
     if validation_share and "validation" not in held_out:
-        train, held_out["validation"] = _hold_out(train, validation_share, picked[train.ids], seed)
+        train, held_out["validation"] = _hold_out(problem, validation_share, picked, seed)
     points, notices = cap_wild_values(train.points, names)
     train = train._replace(points=points)
     sample = sample_rows(train.size, seed)
@@ -54,8 +54,17 @@ def divide_rows(
     return Parts({"train": train, **held_out, **samples}, train_picked, notices)
 
 
-def _hold_out(rows: Cases, share: float, pinned: np.ndarray, seed: int) -> tuple[Cases, Cases]:
-    split = split_rows(rows.targets, share, 0, pinned=pinned, random_state=seed)
+def _hold_out(problem: Problem, share: float, picked: np.ndarray, seed: int) -> tuple[Cases, Cases]:
+    rows = problem.labelled
+    split = split_rows(
+        rows.targets,
+        share,
+        0,
+        pinned=picked[rows.ids],
+        random_state=seed,
+        outcome=type(problem.outcome),
+        groups=None if problem.groups is None else problem.groups[rows.ids],
+    )
     if not len(split.validation):
         raise ValueError(
             "Early stopping needs validation rows, but too few rows are left to hold any out. "

@@ -34,7 +34,7 @@ class NeighbourVote(Objective):
         self, distances: np.ndarray, targets: np.ndarray, case_targets: np.ndarray
     ) -> tuple[float, np.ndarray]:
         roots = np.sqrt(distances)
-        weights = _weights(roots.copy())
+        weights = vote_weights(roots.copy())
         own = weights * (targets[:, None] == case_targets)
         share = own.sum(axis=1, keepdims=True)
         slopes = (own - weights * share) / (share + FLOOR) * (1 + 1 / (roots + NEAR))  # in d
@@ -57,10 +57,12 @@ def weight_blocks(
     cases: Cases,
     ids: np.ndarray | None = None,
     heartbeat: Heartbeat = carry_on,
+    factors: np.ndarray | None = None,
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """Each block of embedded rows, with the weights of the embedded cases for them, (b, m).
 
-    If the rows' ``ids`` are given, the case with a row's own id has no weight.
+    If the rows' ``ids`` are given, the case with a row's own id has no weight. Each case's
+    weight is multiplied by its entry in any ``factors``, such as its class's weight.
     """
     norms = np.einsum("ij,ij->i", cases.points, cases.points) * (1 - ROUNDING)
     for block in gen_batches(len(rows), max(BLOCK // cases.size, 1)):
@@ -71,8 +73,9 @@ def weight_blocks(
         # The norms are a trace too small, so a copy of a case is at 0, where a root is steepest.
         distances = np.sqrt(squares.clip(0, out=squares), out=squares)
         if ids is not None:
-            distances[ids[block, None] == cases.ids] = np.inf
-        yield block, _weights(distances)
+            own = ids[block, None] == cases.ids
+            distances[own & ~own.all(axis=1, keepdims=True)] = np.inf  # some case must vote
+        yield block, vote_weights(distances, factors)
 
 
 def class_votes(
@@ -81,11 +84,12 @@ def class_votes(
     n_classes: int,
     ids: np.ndarray | None = None,
     heartbeat: Heartbeat = carry_on,
+    factors: np.ndarray | None = None,
 ) -> np.ndarray:
     """The weights of `weight_blocks` summed by class, shape (n, K)."""
     members = (cases.targets[:, None] == np.arange(n_classes)).astype(float)
     votes = np.empty((len(rows), n_classes))
-    for block, weights in weight_blocks(rows, cases, ids, heartbeat):
+    for block, weights in weight_blocks(rows, cases, ids, heartbeat, factors):
         votes[block] = weights @ members
     return votes
 
@@ -95,8 +99,10 @@ def vote_energies(votes: np.ndarray) -> np.ndarray:
     return -np.log(np.maximum(votes, np.finfo(float).tiny))
 
 
-def _weights(distances: np.ndarray) -> np.ndarray:
+def vote_weights(distances: np.ndarray, factors: np.ndarray | None = None) -> np.ndarray:
     """exp(−d) / (d + NEAR), scaled so that each row adds up to 1. It spoils the distances."""
     weights = np.exp(distances.min(axis=1, keepdims=True) - distances)
     weights /= np.add(distances, NEAR, out=distances)
+    if factors is not None:
+        weights *= factors
     return np.divide(weights, weights.sum(axis=1, keepdims=True), out=weights)

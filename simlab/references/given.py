@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from simlab.datasets.labels import class_codes, split_labels
+from simlab.datasets.outcomes import Classes, Outcome
 from simlab.phrases import name_all
 
 
@@ -25,3 +26,12 @@ def point_targets(y: Any, n_points: int, classes: np.ndarray) -> np.ndarray:
         strangers = name_all(np.unique(labels[codes < 0]))
         raise ValueError(f"The reference points include {strangers}, which no training row has.")
     return codes
+
+
+def point_outcomes(y: Any, n_points: int, outcome: Outcome) -> np.ndarray:
+    """Each point's number, or the rank of its grade."""
+    if isinstance(outcome, Classes):
+        return point_targets(y, n_points, outcome.classes)
+    if not split_labels(y, n_points)[0].all():
+        raise ValueError("Every reference point needs an outcome.")
+    return outcome.encode(y)

@@ -1,5 +1,6 @@
 """The shape, state and cost of a fit in torch, for code that must not import torch."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,12 +10,21 @@ from simlab.embeddings import Basis
 
 HIDDEN_UNITS, HEAD_OUTPUTS = 32, 16
 RAMPS_A_FEATURE = 8
+STEPS_AN_EPOCH = 8  # with an automatic batch size, unless that would pass these limits:
+SMALLEST_BATCH, LARGEST_BATCH = 16, 256
 
 # Seconds on one CPU thread. They tell seconds from hours, and no more.
 A_STEP = 8e-4  # to dispatch a step's operations
 A_PRODUCT = 1e-10  # in a matrix product, forwards and back
 AN_ELEMENT = 6e-9  # of a basis, a layer or a block of distances
 A_WEIGHT = 5e-9  # to update and average it
+
+
+def automatic_batch(batch_size: int | str, rows: int) -> int:
+    """The rows in an update: as many as were asked for, or a share of them for ``"auto"``."""
+    if batch_size != "auto":
+        return int(batch_size)
+    return min(max(math.ceil(rows / STEPS_AN_EPOCH), SMALLEST_BATCH), LARGEST_BATCH)
 
 
 class Shape(NamedTuple):

@@ -33,7 +33,9 @@ def calibration_rows(rows: Cases, left_out: np.ndarray, seed: int) -> Cases:
     return rows.take(np.random.default_rng(seed).permutation(np.flatnonzero(usable))[:MOST_ROWS])
 
 
-def fit_scale(energies: np.ndarray, codes: np.ndarray) -> float:
+def fit_scale(
+    energies: np.ndarray, codes: np.ndarray, class_weights: np.ndarray | None = None
+) -> float:
     """The scale under which the rows' classes are likeliest. Rows of code −1 are skipped.
 
     As in Platt's method, each of n rows counts as being of another class with chance 1 / (n + 2).
@@ -44,6 +46,8 @@ def fit_scale(energies: np.ndarray, codes: np.ndarray) -> float:
     energies : ndarray of shape (n, K)
     codes : ndarray of shape (n,)
         Each row's true class, as a column of ``energies``.
+    class_weights : ndarray of shape (K,), optional
+        How much a row of each class counts.
     """
     from scipy.optimize import brentq
 
@@ -59,12 +63,14 @@ def fit_scale(energies: np.ndarray, codes: np.ndarray) -> float:
     own = np.arange(excess.shape[1]) == codes[:, None]
     # The doubt goes to the best rival: a class far away would outweigh all the evidence.
     rival, doubt = np.where(own, np.inf, excess).min(axis=1), 1 / (len(codes) + 2)
-    observed = np.sum((1 - doubt) * excess[own] + doubt * rival)
+    counts = 1.0 if class_weights is None else class_weights[codes]
+    observed = np.sum(counts * ((1 - doubt) * excess[own] + doubt * rival))
 
     def slope(log_scale: float) -> float:
         """The likelihood peaks where the expected energy is the observed one."""
         weights = np.exp(excess * -math.exp(-log_scale))
-        return float(np.sum((weights * excess).sum(axis=1) / weights.sum(axis=1)) - observed)
+        expected = (weights * excess).sum(axis=1) / weights.sum(axis=1)
+        return float(np.sum(counts * expected) - observed)
 
     if slope(LOG_RANGE) <= 0:  # no better than chance
         return float(unit * math.exp(LOG_RANGE))

@@ -1,18 +1,10 @@
-"""Training any embedding in torch, one epoch at a time, under the class energy or a vote.
-
-The rate is constant, and the result is a running average of the weights. Unlike a schedule that
-decays, that gives a good model after any epoch, and does not depend on how many are to come.
-"""
+"""The torch trainers for classes: under the class energy, or a vote."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
 
 from simlab.datasets.cases import Cases
 from simlab.embeddings import Embedding
@@ -20,107 +12,29 @@ from simlab.heartbeat import Heartbeat
 from simlab.objectives import ClassEnergy, NeighbourVote, class_energies
 from simlab.objectives.class_energy import Tally
 from simlab.objectives.compatibility_loss import SortedEnergy, squared_distances
-from simlab.objectives.kernels import mps
 from simlab.objectives.neighbour_vote import class_votes, vote_energies
 from simlab.objectives.vote_loss import vote_loss
-from simlab.training.averaging import AveragedState, Shape
-from simlab.training.knots import fit_basis
-from simlab.training.torch_embeddings import TorchEmbedding, torch_embedding
+from simlab.training.averaging import AveragedState
+from simlab.training.torch_trainer import TorchTrainer
 from simlab.training.trainer import Schedule
-
-BETAS = 0.9, 0.99
-RAMP_UP_UPDATES = 10  # over which the rate rises from 0
-RECENCY = 6  # update t weighs about t⁶ in the average, so the last fifth count most
-SCORED_ROWS, SCORED_CASES = 1000, 2000  # behind a vote's curves, whatever the table's size
-NARROWING = 1 / 6  # the best width of a kernel on n points in a plane falls as n to this power
+from simlab.training.voters import FIRST_SPREAD, Voters
 
 
-class TorchTrainer:
-    """Adam on one vector that holds all the weights. A subclass gives the loss of an update.
-
-    Randomness comes from the seed and the epoch's number, never from torch's global generator.
-
-    Parameters
-    ----------
-    parts : dict of str to Cases
-        ``"train"``, and any others to be scored.
-    device : str
-        "cpu", "torch-cpu" or a GPU.
-    """
-
-    batches = False  # it takes its epochs alone, and not along with other folds
-    objective: Any
-    _spread: float  # of the embedded rows at the start
-    _stretch = 1.0  # of the result's distances, beside those in training
-    _embedding: TorchEmbedding
+class ClassTrainer(TorchTrainer):
+    """It scores rows by their energies for each class."""
 
     def __init__(
-        self, parts: dict[str, Cases], device: str, threads: int, heartbeat: Heartbeat
+        self,
+        parts: dict[str, Cases],
+        device: str,
+        threads: int,
+        heartbeat: Heartbeat,
+        class_weights: np.ndarray | None,
     ) -> None:
-        self.parts, self.device, self.heartbeat = parts, device, heartbeat
-        self.n_classes = int(parts["train"].targets.max()) + 1
-        self._device, self._threads = torch.device(device.removeprefix("torch-")), threads
-
-    def start(self, shape: Shape, seed: int, earlier: AveragedState | None) -> AveragedState:
-        """Get ready, and give the state at epoch 0, or else check an ``earlier`` fit's."""
-        train = self.parts["train"]
-        shape.check(train.points.shape[1])
-        if earlier is not None and earlier.shape != shape:
-            raise ValueError(
-                "To resume with warm_start, n_components and diagonal must be as they were."
-            )
-        basis = earlier.basis if earlier else fit_basis(train, shape.kind != "linear", seed)
-        self.heartbeat()
-        with self._computing():
-            self._embedding = torch_embedding(shape, basis, train, self._spread, seed, self._device)
-            self._rows = self._embedding.put(basis.z_scores(train.points))
-            self._targets = torch.tensor(train.targets, device=self._device)
-            start = np.r_[self._embedding.start, self._prepare_references()].astype(np.float32)
-            units = self._embedding.units
-            self._units = self._embedding.put(np.r_[units, np.ones(len(start) - len(units))])
-        if earlier is None:
-            zeros = np.zeros_like(start)
-            return AveragedState(shape, basis, np.stack([start, zeros, zeros, start]), seed)
-        if earlier.weights.shape != (4, len(start)):
-            raise ValueError(
-                "To resume with warm_start, the last fit must have learned as many references."
-            )
-        return earlier
-
-    def run_epoch(self, state: AveragedState, schedule: Schedule) -> AveragedState:
-        """One pass over the training rows. The device is waited for only at its end."""
-        rng = np.random.default_rng([state.seed, state.epoch + 1])
-        own, updates = len(self._embedding.start), state.updates
-        with self._computing():
-            noise = torch.Generator(self._device).manual_seed(int(rng.integers(2**62)))
-            order = torch.tensor(rng.permutation(len(self._rows)), device=self._device)
-            stack = torch.tensor(state.weights, device=self._device)
-            weights, mean, square, average = stack.unbind()
-            count, learned = torch.tensor(float(updates), device=self._device), weights.detach()
-            learned.requires_grad_()
-            for loss in self._losses(learned, order, schedule, noise):
-                updates += 1
-                rate = schedule.rate * min(updates / RAMP_UP_UPDATES, 1)
-                (gradient,) = torch.autograd.grad(loss, learned)
-                with torch.no_grad():
-                    self._embedding.regularise(weights[:own], gradient[:own], schedule.weight_decay)
-                    weights.addcmul_(_adam_step(gradient, mean, square, count, rate), self._units)
-                    average.lerp_(weights, (RECENCY + 1) / (RECENCY + updates))
-                with mps.released():
-                    self.heartbeat()
-            result = stack.numpy(force=True)
-        if not (np.isfinite(result).all() and np.abs(result[0]).max() < 1e15):
-            raise ValueError(
-                f"Training diverged in epoch {state.epoch + 1}: the weights or their gradient "
-                "overflowed. Lower the learning rate."
-            )
-        return replace(state, weights=result, epoch=state.epoch + 1, updates=updates)
-
-    def result(self, state: AveragedState) -> tuple[Embedding, np.ndarray | None]:
-        """A state's embedding, and its references if they are learned."""
-        average, own = state.weights[3].astype(float), len(self._embedding.start)
-        embedding = self._embedding.fitted(average[:own], self._stretch)
-        return embedding, self._references_at(average[own:])
+        targets = parts["train"].targets
+        row_weights = None if class_weights is None else class_weights[targets]
+        super().__init__(parts, device, threads, heartbeat, row_weights)
+        self.n_classes, self.class_weights = int(targets.max()) + 1, class_weights
 
     def evaluate(self, state: AveragedState, names: tuple[str, ...]) -> dict[str, Tally]:
         """The scores of the named parts."""
@@ -139,32 +53,8 @@ class TorchTrainer:
         """The parts' energies, end to end, under an embedding and any learned references."""
         raise NotImplementedError
 
-    def _losses(
-        self, weights: Tensor, order: Tensor, schedule: Schedule, noise: torch.Generator
-    ) -> Iterator[Tensor]:
-        """The loss of each update in turn, under the weights as they then stand."""
-        raise NotImplementedError
 
-    def _prepare_references(self) -> np.ndarray:
-        """Move any references to the device, and give the coordinates that are to be learned."""
-        return np.empty(0)
-
-    def _references_at(self, coordinates: np.ndarray) -> np.ndarray | None:
-        return None
-
-    @contextmanager
-    def _computing(self) -> Iterator[None]:
-        """Use the threads that were asked for, whatever the caller has set for torch."""
-        before = torch.get_num_threads()
-        torch.set_num_threads(self._threads)
-        try:
-            with mps.exclusive(self.device), torch.inference_mode(False), torch.enable_grad():
-                yield
-        finally:
-            torch.set_num_threads(before)
-
-
-class EnergyTrainer(TorchTrainer):
+class EnergyTrainer(ClassTrainer):
     """Eq. 7 against references, of which those in the mask ``moving`` are learned too."""
 
     _spread = 2.0
@@ -178,8 +68,9 @@ class EnergyTrainer(TorchTrainer):
         device: str,
         threads: int,
         heartbeat: Heartbeat,
+        class_weights: np.ndarray | None = None,
     ) -> None:
-        super().__init__(parts, device, threads, heartbeat)
+        super().__init__(parts, device, threads, heartbeat, class_weights)
         self.objective, self._references, self._moving = objective, references, moving
 
     def energies(
@@ -224,90 +115,36 @@ class EnergyTrainer(TorchTrainer):
             yield self._energy.loss(D, targets, objective.psi) / len(rows)
 
 
-class VoteTrainer(TorchTrainer):
-    """The likelihood of each row's class under a vote of ``n_candidates`` other rows.
-
-    They are at least a batch, and at most all the rows. That learns a neighbourhood which is wide
-    enough for so few. All the rows can fill a narrower one, so the result is stretched.
-    """
+class VoteTrainer(ClassTrainer):
+    """The likelihood of each row's class under a vote of other rows."""
 
     objective = NeighbourVote()
-    _spread = 6.0  # so that a row's neighbourhood is small from the start
+    _spread = FIRST_SPREAD
 
     def __init__(
         self,
-        parts: dict[str, Cases],
-        n_candidates: int,
+        voters: Voters,
         device: str,
         threads: int,
         heartbeat: Heartbeat,
+        class_weights: np.ndarray | None = None,
     ) -> None:
-        rng = np.random.default_rng(0)
-
-        def some(cases: Cases, most: int) -> Cases:
-            return cases.take(np.sort(rng.permutation(cases.size)[:most]))
-
-        scored = {name: some(cases, SCORED_ROWS) for name, cases in parts.items()}
-        super().__init__(scored | {"train": parts["train"]}, device, threads, heartbeat)
-        self._n_candidates, self._voters = n_candidates, some(parts["train"], SCORED_CASES)
-        self._stretch = self._stretch_for(parts["train"].size)
+        super().__init__(voters.parts, device, threads, heartbeat, class_weights)
+        self._voters, self._stretch = voters, voters.stretch
 
     def energies(
         self, names: tuple[str, ...], embedding: Embedding, references: np.ndarray | None
     ) -> np.ndarray:
-        origin, votes = self._embedding.basis.centre, []
-        scale = self._stretch_for(self._voters.size) / self._stretch  # they may be only a sample
-        points = scale * embedding.offsets(self._voters.points, origin)
-        voters = self._voters._replace(points=points)
-        for name in names:
-            X, _, ids = self.parts[name]
-            own_ids = None if name in ("validation", "test") else ids
-            rows = scale * embedding.offsets(X, origin)
-            votes.append(class_votes(rows, voters, self.n_classes, own_ids, self.heartbeat))
+        votes, weights = [], self.class_weights
+        for rows, cases, ids in self._voters.scored(names, embedding, self._embedding.basis.centre):
+            factors = None if weights is None else weights[cases.targets]
+            votes.append(class_votes(rows, cases, self.n_classes, ids, self.heartbeat, factors))
         return vote_energies(np.vstack(votes))
-
-    def _stretch_for(self, voters: int) -> float:
-        return float(max(voters / self._n_candidates, 1) ** NARROWING)
 
     def _losses(
         self, weights: Tensor, order: Tensor, schedule: Schedule, noise: torch.Generator
     ) -> Iterator[Tensor]:
-        """The voters are the batch and the rows that follow it in the epoch's random order."""
-        n = len(order)
-        for start in range(0, n, schedule.batch_size):
-            batch = min(schedule.batch_size, n - start)
-            rows = _wrapped(order, start, self._n_candidates)
+        repeats = self.class_weights is not None
+        for rows, batch, groups in self._voters.updates(order, schedule.batch_size, repeats):
             embedded = self._embedding(weights, self._rows[rows], noise, schedule.weight_decay)
-            yield vote_loss(embedded, self._targets[rows], batch) / batch
-
-
-def _wrapped(order: Tensor, start: int, length: int) -> Tensor:
-    """So many rows from a place in the order, going round to its beginning if need be."""
-    if start + length <= len(order):
-        return order[start : start + length]
-    return order[torch.arange(start, start + length, device=order.device) % len(order)]
-
-
-def _adam_step(
-    gradient: Tensor, mean: Tensor, square: Tensor, count: Tensor, rate: float
-) -> Tensor:
-    """Update Adam's moments and its count in place, and give its change to the weights."""
-    step = torch.zeros_like(gradient)
-    # The functional form takes the moments as they were saved, and starts seconds sooner.
-    adam(
-        [step],
-        [gradient],
-        [mean],
-        [square],
-        [],
-        [count],
-        fused=True,
-        amsgrad=False,
-        beta1=BETAS[0],
-        beta2=BETAS[1],
-        lr=rate,
-        weight_decay=0.0,
-        eps=1e-8,
-        maximize=False,
-    )
-    return step
+            yield vote_loss(embedded, self._targets[rows], batch, groups) / batch

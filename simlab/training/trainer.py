@@ -11,6 +11,7 @@ from simlab.embeddings import Linear
 from simlab.objectives.class_energy import ClassEnergy, Tally
 from simlab.objectives.kernels import Kernel
 from simlab.objectives.kernels.cost import step_seconds
+from simlab.training.orders import epoch_order
 
 SAMPLE = 1000  # training rows behind the temperature
 LEAST_CURVE_ROWS = 200
@@ -90,6 +91,8 @@ class Trainer:
     objective : ClassEnergy
     point_scale : ndarray of shape (m, d), optional
         For learned references, the unit in which each coordinate moves: 0 if it is fixed.
+    class_weights : ndarray of shape (K,), optional
+        An epoch draws each row in proportion to its class's weight.
     """
 
     def __init__(
@@ -98,7 +101,9 @@ class Trainer:
         parts: dict[str, Cases],
         objective: ClassEnergy,
         point_scale: np.ndarray | None = None,
+        class_weights: np.ndarray | None = None,
     ) -> None:
+        self.class_weights = class_weights
         self.kernel: Any = kernel
         #: Their points are on the device.
         self.parts: dict[str, Any] = {
@@ -134,7 +139,8 @@ class Trainer:
     def order(self, state: State) -> np.ndarray:
         """The next epoch's order of the rows, set by the seed and the epoch's number."""
         rng = np.random.default_rng([state.seed, state.epoch + 1])
-        return rng.permutation(self.parts["train"].size)
+        targets, weights = self.parts["train"].targets, self.class_weights
+        return epoch_order(rng, len(targets), None if weights is None else weights[targets])
 
     def centred_points(self, state: State) -> np.ndarray:
         """A copy of the state's ``points`` in the kernel's coordinates."""

@@ -10,7 +10,7 @@ from sklearn.datasets import make_blobs, make_circles
 
 from simlab import AutoMetric, Model, SimlabWarning, SoftNN, XCoSiL
 from simlab.embeddings import Linear
-from simlab.learners.automatic import autometric, candidates, choice
+from simlab.learners.automatic import candidates, choice, chooser
 
 
 @pytest.fixture
@@ -94,7 +94,7 @@ def test_with_one_row_per_class_it_says_that_it_could_not_choose():
 @pytest.mark.parametrize("budget", [1, 60])
 def test_the_time_budget_cuts_the_trials_and_then_the_epochs(scaled, monkeypatch, budget):
     ticks = itertools.count()
-    monkeypatch.setattr(autometric, "clock", lambda: next(ticks) / 20)
+    monkeypatch.setattr(chooser, "clock", lambda: next(ticks) / 20)
     with pytest.warns(SimlabWarning, match="time budget .* ran out, so .* went untried"):
         fitted = AutoMetric(time_budget=budget, random_state=0).fit(*scaled)
     assert fitted.scores_["loss"].isna().iloc[-1]

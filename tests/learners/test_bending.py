@@ -232,18 +232,18 @@ def test_the_gpu_path_learns_what_the_cpu_does(wine, learner, device):
 
 
 def test_the_pairs_in_an_epoch_of_votes_grow_only_with_the_rows(monkeypatch):
-    pairs, vote_loss, weigh = [], torch_trainers.vote_loss, neighbour_vote._weights
+    pairs, vote_loss, weigh = [], torch_trainers.vote_loss, neighbour_vote.vote_weights
 
-    def training(points, targets, batch):
+    def training(points, targets, batch, groups):
         pairs.append(batch * len(targets))
-        return vote_loss(points, targets, batch)
+        return vote_loss(points, targets, batch, groups)
 
     def scoring(distances):
         pairs.append(distances.size)
         return weigh(distances)
 
     monkeypatch.setattr(torch_trainers, "vote_loss", training)
-    monkeypatch.setattr(neighbour_vote, "_weights", scoring)
+    monkeypatch.setattr(neighbour_vote, "vote_weights", scoring)
     totals = []
     for rows in (4000, 12_000):
         X, y = make_blobs(rows, 2, random_state=0)

@@ -1,47 +1,27 @@
 """The `AutoMetric` estimator."""
 
-import copy
-from collections.abc import Iterator
-from contextlib import suppress
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
 
-from simlab.arguments import Interval
-from simlab.datasets.cases import Cases
+from simlab.datasets.scores import Answers
 from simlab.embeddings import Embedding
-from simlab.heartbeat import beating, clock, enclosing_heartbeat
 from simlab.learners import options
 from simlab.learners.automatic import choice
-from simlab.learners.automatic.candidates import CANDIDATES, candidate
-from simlab.learners.base import Learner
+from simlab.learners.automatic.candidates import CANDIDATES
+from simlab.learners.automatic.chooser import Chooser
 from simlab.learners.classifiers import LabelledScoreMixin
-from simlab.learners.descent import DescentLearner
-from simlab.learners.metric import MetricLearner
 from simlab.learners.problem import Problem
-from simlab.learners.saving import learner_from_tree, learner_to_tree
-from simlab.learners.sizes import Memory, Size
 from simlab.learners.spec import Spec
-from simlab.phrases import count, duration
-from simlab.training.history import History
-
-TRIAL_SHARE = 0.6  # of the time budget; the rest is kept for the winner
-SHARED = ("early_stopping", "patience", "validation_fraction", "curves", "n_jobs", "device")
 
 
-class _OutOfTime(Exception):
-    """A trial has run past its share of the budget."""
-
-
-class AutoMetric(LabelledScoreMixin, MetricLearner):
+class AutoMetric(LabelledScoreMixin, Chooser):
     """Try simlab's metric learners by validation inside the training rows, and train the best.
 
     Of the candidates whose loss is within noise of the lowest, it takes the most readable. The
     result is that one learner, trained on all the rows. It wants scaled rows, as `Model` gives.
+    If `fit` is given a ``scoring`` other than accuracy, that takes the place of the loss.
 
     Parameters
     ----------
@@ -60,8 +40,8 @@ class AutoMetric(LabelledScoreMixin, MetricLearner):
         The fitted winner, to which predictions, ``embedding_`` and ``history_`` belong.
     scores_ : DataFrame
         By candidate, most readable first: its validation ``accuracy``, its ``loss`` (half the Brier
-        score), its ``seconds``, and whether it was ``chosen``. The best of several figures is a
-        little optimistic, so measure the result on other rows.
+        score), any ``scoring``, its ``seconds``, and whether it was ``chosen``. The best of several
+        figures is a little optimistic, so measure the result on other rows.
     choice_reason_ : str
     cut_short_ : bool
         Whether the time budget left out a candidate, or some of the winner's epochs.
@@ -92,40 +72,9 @@ class AutoMetric(LabelledScoreMixin, MetricLearner):
         resumable=True,
         chooses=True,
         replays=True,
+        takes_class_weights=True,
     )
-
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "time_budget": [None, Interval(Real, 0, None, closed="neither")],
-        "epochs": [Interval(Integral, 0, None, closed="left")],
-        **{name: DescentLearner._parameter_constraints[name] for name in (*SHARED, "random_state")},
-    }
-
-    best_: Any
-    _tried: dict[str, choice.Tried]
-    _leaders: dict[str, Any]  # while choosing, each candidate as fitted on its last fold
-
-    def __init__(
-        self,
-        *,
-        time_budget: float | None = 120.0,
-        epochs: int = 50,
-        early_stopping: bool = False,
-        patience: int = 10,
-        validation_fraction: float = 0.15,
-        curves: bool = True,
-        n_jobs: int | None = None,
-        device: str = "auto",
-        random_state: Any = None,
-    ) -> None:
-        self.time_budget = time_budget
-        self.epochs = epochs
-        self.early_stopping = early_stopping
-        self.patience = patience
-        self.validation_fraction = validation_fraction
-        self.curves = curves
-        self.n_jobs = n_jobs
-        self.device = device
-        self.random_state = random_state
+    _candidates = CANDIDATES
 
     def predict(self, X: Any) -> np.ndarray:
         """The winner's class for each row."""
@@ -140,221 +89,13 @@ class AutoMetric(LabelledScoreMixin, MetricLearner):
         """The winner's energies, if it is XCoSiL."""
         return self._ask("energy", X)
 
-    @property
-    def scores_(self) -> pd.DataFrame:
-        check_is_fitted(self)
-        return choice.score_table(list(CANDIDATES), self._tried, self._title)
+    def _outputs(self, fitted: Any, X: Any) -> np.ndarray:
+        return fitted.predict_proba(X)
 
-    @property
-    def cut_short_(self) -> bool:
-        check_is_fitted(self)
-        return bool(self._cuts())
-
-    @property
-    def chosen(self) -> Learner:
-        return self.best_ if self.__sklearn_is_fitted__() else self
-
-    @property
-    def cases_(self) -> Cases | None:
-        return self.best_.cases_
-
-    @property
-    def kept_epoch(self) -> int:
-        return 0 if self.choosing_ else self.best_.kept_epoch
-
-    @property
-    def validation_share(self) -> float:
-        return self.validation_fraction if self.early_stopping else 0.0
-
-    def snapshot(self, history_bytes: int | None = None) -> Self:
-        twin = copy.copy(self)
-        if history_bytes is not None and not self.choosing_:
-            twin.best_ = self.best_.snapshot(history_bytes)
-            twin.history_ = twin.best_.history_
-        return twin
-
-    def with_embedding(self, embedding: Embedding) -> Self:
-        twin = super().with_embedding(embedding)
-        twin.best_ = self.best_.with_embedding(embedding)
-        return twin
-
-    def fit_seconds(self, size: Size) -> float:
-        rows = min(size.labelled, choice.MOST_ROWS)
-        folds = min(choice.FOLDS, -(-choice.ENOUGH_ROWS * choice.FOLDS // max(rows, 1)))
-        trial = size._replace(labelled=rows - rows // choice.FOLDS, references=3 * size.classes)
-        learners = [candidate(title) for title in CANDIDATES]
-        seconds = folds * sum(learner.fit_seconds(trial) for learner in learners)
-        return min(seconds + learners[-1].fit_seconds(size), self.time_budget or np.inf)
-
-    def predict_seconds(self, size: Size, queries: int) -> float:
-        return max(candidate(title).predict_seconds(size, queries) for title in CANDIDATES)
-
-    def fit_memory(self, size: Size) -> Memory:
-        return max((candidate(title).fit_memory(size) for title in CANDIDATES), key=sum)
-
-    # Saved files
-
-    def state(self) -> dict[str, Any]:
-        return {
-            "feature_names_in_": self.feature_names_in_,
-            "best_": learner_to_tree(self.best_),
-            "tried": [[title, *result] for title, result in self._tried.items()],
-            "leaders": [[title, learner_to_tree(each)] for title, each in self._leaders.items()],
-            "progress": [self._title, self._seed, self._seconds, self._out_of_time],
-            "choice_reason_": self.choice_reason_,
-            "choosing_": self.choosing_,
-            **{key: getattr(self, key) for key in ("notices_", "device_", "calibrated_on_")},
-        }
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self._tried = {title: choice.Tried(*result) for title, *result in state["tried"]}
-        self._leaders = {title: learner_from_tree(tree) for title, tree in state["leaders"]}
-        self._title, self._seed, self._seconds, self._out_of_time = state["progress"]
-        self.choice_reason_, self.choosing_ = state["choice_reason_"], state["choosing_"]
-        self._adopt(learner_from_tree(state["best_"]))
-        self.notices_, self.outcome_ = state["notices_"], self.best_.outcome_
-        self.feature_names_in_ = self.best_.feature_names_in_
-        self.n_features_in_ = self.best_.n_features_in_
-
-    # Fitting
-
-    def _epochs(self, problem: Problem) -> Iterator[int]:
-        """Epoch 0 is given again after each candidate, and then come the winner's epochs."""
-        if not problem.resuming:
-            self._tried, self._leaders, self._seed = {}, {}, problem.seed
-            self._seconds, self._out_of_time, self.choosing_ = 0.0, False, True
-        if self.choosing_:
-            yield from self._choose(problem)
-        yield from self._train_winner(problem)
-
-    def _choose(self, problem: Problem) -> Iterator[int]:
-        folds = choice.inner_folds(problem.targets, self._seed)
-        if not folds:
-            self._title = next(iter(CANDIDATES))
-            self.choice_reason_ = (
-                f"No class has a row to spare for validation, so “{self._title}” was taken, as the "
-                "easiest to read."
-            )
-            return
-        if self._tried:
-            yield 0
-        for title in [title for title in CANDIDATES if title not in self._tried]:
-            began = clock()
-            with suppress(_OutOfTime):
-                self._try(title, problem, folds, began)
-            self._seconds += clock() - began
-            if title not in self._tried:
-                return
-            self._title, self.choice_reason_ = choice.choose(self._tried)
-            self._adopt(self._leaders[self._title])
-            yield 0
-
-    def _try(
-        self, title: str, problem: Problem, folds: list[tuple[np.ndarray, np.ndarray]], began: float
-    ) -> None:
-        def heartbeat() -> None:
-            with beating(outer):
-                problem.heartbeat()
-            spent = self._seconds + clock() - began
-            if self._tried and self._exceeds_budget(spent / TRIAL_SHARE):
-                raise _OutOfTime
-
-        outer, losses, right = enclosing_heartbeat(), [], []
-        learner = candidate(
-            title, curves=False, n_jobs=self.n_jobs, device=self.device, random_state=self._seed
-        )
-        for train, validation in folds:
-            # Hiding labels, and not cutting rows, keeps the positions of its cases true of X.
-            X, y = self.named(problem.X), self._labels(problem, train)
-            with beating(heartbeat):
-                heartbeat()
-                fitted = learner.fitted_copy(X, y)
-                chances = fitted.predict_proba(self.named(problem.X[validation]))
-            losses.append(choice.brier_losses(chances, problem.targets[validation]))
-            right.append(chances.argmax(axis=1) == problem.targets[validation])
-        result = choice.Tried(np.concatenate(losses), np.concatenate(right), clock() - began)
-        self._tried = self._tried | {title: result}
-        self._leaders = self._leaders | {title: fitted.snapshot(history_bytes=0)}
-
-    def _train_winner(self, problem: Problem) -> Iterator[int]:
-        shared = {name: getattr(self, name) for name in SHARED}
-        winner = candidate(self._title, **shared, random_state=self._seed)
-        winner.set_params(epochs=min(winner.epochs, self.epochs))
-        if resume := not self.choosing_:
-            winner = winner.continuing(self.best_)
-        held_out: dict[str, Any] = {}
-        for key, name in (("val", "validation"), ("test", "test")):
-            if name in problem.held_out:
-                held_out |= self._held_out_arguments(key, problem.held_out[name])
-        epochs = winner.iter_fit(
-            self.named(problem.X),
-            self._labels(problem, np.flatnonzero(problem.targets >= 0)),
-            heartbeat=problem.heartbeat,
-            resume=resume,
-            **held_out,
-        )
-        began = clock()
-        for epoch in epochs:
-            took = clock() - began
-            self._seconds += took
-            if epoch and not winner.finished_ and self._exceeds_budget(self._seconds + took):
-                self._out_of_time = True
-            self.choosing_, self._leaders = False, {}
-            self._adopt(winner.snapshot())
-            yield epoch
-            if self._out_of_time:
-                return
-            began = clock()
-
-    def _adopt(self, best: Any) -> None:
-        """Become a fitted learner's double."""
-        self.best_, self._embedding = best, best.embedding_
-        self.device_, self.device_reason_ = best.device_, best.device_reason_
-        self.calibrated_on_, self.notices_ = best.calibrated_on_, best.notices_ + self._cuts()
-        self.history_ = History() if self.choosing_ else best.history_
-
-    def _cuts(self) -> list[str]:
-        """A notice of what the time budget has cut, if anything."""
-        cuts = []
-        if not self.choosing_ and 0 < len(self._tried) < len(CANDIDATES):
-            cuts.append(f"{count(len(CANDIDATES) - len(self._tried), 'candidate')} went untried")
-        if self._out_of_time:
-            cuts.append(f"training stopped after epoch {self.best_.history_.last_epoch}")
-        if not cuts or self.time_budget is None:
-            return []
-        return [
-            f"The time budget of {duration(self.time_budget)} ran out, so {' and '.join(cuts)}. A "
-            "larger one may give a better metric."
-        ]
-
-    def _exceeds_budget(self, seconds: float) -> bool:
-        return self.time_budget is not None and seconds > self.time_budget
-
-    def _labels(self, problem: Problem, shown: np.ndarray) -> np.ndarray:
-        """The labels of some rows, and None for the others."""
-        if len(shown) == len(problem.targets):
-            return self.outcome_.decode(problem.targets)
-        labels = np.full(len(problem.targets), None, dtype=object)
-        labels[shown] = self.outcome_.decode(problem.targets[shown])
-        return labels
-
-    def _held_out_arguments(self, key: str, cases: Cases) -> dict[str, Any]:
-        """Held-out rows for the winner. One of a class that training lacks has no label."""
-        labels = np.where(cases.targets >= 0, self.outcome_.decode(cases.targets), None)
-        return {f"X_{key}": self.named(cases.points), f"y_{key}": labels}
-
-    def _ask(self, method: str, X: Any) -> np.ndarray:
-        rows = self._new_rows(X)
-        return getattr(self.best_, method)(self.named(rows))
-
-    def _own_spec(self, declared: Spec) -> Spec:
-        if "best_" not in vars(self) or not self.__sklearn_is_fitted__():
-            return declared.varied(methods=declared.methods - {"energy"})
-        won = self.best_.spec
-        return declared.varied(
-            embedding=won.embedding,
-            objective=won.objective,
-            scores=won.scores,
-            keeps_every_row=won.keeps_every_row,
-            methods=declared.methods & won.methods,
-        )
+    def _judge(
+        self, problem: Problem, targets: np.ndarray, outputs: np.ndarray
+    ) -> tuple[Answers, np.ndarray]:
+        losses = choice.brier_losses(outputs, targets)
+        if problem.class_weights is not None:
+            losses = losses * problem.class_weights[targets]
+        return Answers(targets, outputs.argmax(axis=1), outputs), losses

@@ -153,6 +153,7 @@ class LinearSVM(_Linear):
         options=(options.STRENGTH,),
         grid={"C": powers(-3, 3)},
         weighs="features",
+        takes_class_weights=True,
     )
 
     def fit_seconds(self, size: Size) -> float:
@@ -162,7 +163,9 @@ class LinearSVM(_Linear):
         self, rows: Cases, heartbeat: Heartbeat, step_done: Callable[[Planes], None] | None
     ) -> Planes:
         solver = LinearSVC(C=self.C, dual=False, max_iter=MOST_STEPS)
-        beat_during(lambda: solver.fit(*rows[:2]), heartbeat)  # liblinear has no callback
+        # liblinear would apply class weights to only one side of each class against the rest.
+        weights = None if self._class_weights is None else self._class_weights[rows.targets]
+        beat_during(lambda: solver.fit(*rows[:2], weights), heartbeat)  # it has no callback
         return solver.coef_, solver.intercept_
 
 
@@ -182,6 +185,7 @@ class Logistic(_Linear):
         options=(options.STRENGTH,),
         grid={"C": powers(-3, 3)},
         weighs="features",
+        takes_class_weights=True,
     )
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -194,6 +198,7 @@ class Logistic(_Linear):
     def _solve(
         self, rows: Cases, heartbeat: Heartbeat, step_done: Callable[[Planes], None] | None
     ) -> Planes:
-        solver = LogisticRegression(C=self.C, max_iter=MOST_STEPS)
+        weights = None if self._class_weights is None else dict(enumerate(self._class_weights))
+        solver = LogisticRegression(C=self.C, class_weight=weights, max_iter=MOST_STEPS)
         fit_logistic(solver, rows.points, rows.targets, heartbeat, step_done)
         return solver.coef_, solver.intercept_

@@ -9,12 +9,11 @@ import numpy as np
 from simlab.arguments import Interval, StrOptions
 from simlab.datasets.cases import Cases
 from simlab.datasets.labels import class_codes
-from simlab.heartbeat import Heartbeat
 from simlab.learners.checks import check_shapes, scale_notices, set_aside_notices
 from simlab.learners.classifiers import EnergyClassifier
 from simlab.learners.compatibility import rare, starts
 from simlab.learners.compatibility.lost_classes import lost_in_the_end, lost_so_far
-from simlab.learners.descent import DescentLearner
+from simlab.learners.descent_classifier import DescentClassifier
 from simlab.learners.problem import Problem
 from simlab.learners.sizes import Memory, Size
 from simlab.learners.training_rows import divide_rows
@@ -36,7 +35,7 @@ HEADS = 4  # of a network: half of SoftNN's, since it trains for twice the epoch
 LEAST_UPDATES, MOST_BATCHES = 8, 4  # a network's updates in an epoch, and its batches in an update
 
 
-class CoSiL(EnergyClassifier, DescentLearner):
+class CoSiL(EnergyClassifier, DescentClassifier):
     """Learns an embedding by minimising Eq. 7 over the reference set that a subclass supplies.
 
     A matrix trains through the fused kernels, and any other embedding through torch.
@@ -44,13 +43,13 @@ class CoSiL(EnergyClassifier, DescentLearner):
 
     saved_attributes: ClassVar[dict[str, str]] = {
         **EnergyClassifier.saved_attributes,
-        **DescentLearner.saved_attributes,
+        **DescentClassifier.saved_attributes,
         "set_aside_": "",
         "temperature_": "",
     }
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **DescentLearner._parameter_constraints,
+        **DescentClassifier._parameter_constraints,
         "batch_size": [Interval(Integral, 1, None, closed="left")],
         "warmup_epochs": [Interval(Integral, 0, None, closed="left")],
         "temperature": [StrOptions({"auto"}), Interval(Real, 0, None, closed="neither")],
@@ -182,7 +181,7 @@ class CoSiL(EnergyClassifier, DescentLearner):
         return rare.with_penalty(super()._energies(X), self._set_aside_mask)
 
     def _threads(self) -> int:
-        return DescentLearner._threads(self)
+        return DescentClassifier._threads(self)
 
     @property
     def _set_aside_mask(self) -> np.ndarray:
@@ -204,8 +203,9 @@ class CoSiL(EnergyClassifier, DescentLearner):
         notices += set_aside_notices(self.classes_[set_aside])
 
         used = rare.without_classes(set_aside, parts, references)
+        weights = None if problem.class_weights is None else problem.class_weights[~set_aside]
         if self.averages_weights:
-            trainer, state, reason = self._torch_start(*used, seed, resuming, problem.heartbeat)
+            trainer, state, reason = self._torch_start(problem, *used, seed, weights)
         else:
             state = self._first_state(used[0]["train"], references, resuming, seed)
             device, reason = self._choose_device(train.size, references, fits)
@@ -214,11 +214,11 @@ class CoSiL(EnergyClassifier, DescentLearner):
             if not resuming:
                 self.temperature_ = self._first_temperature(kernel, used[0]["sample"], state)
             point_scale = starts.point_scale(train, references) if self.learns_references else None
-            trainer = Trainer(kernel, used[0], self._objective, point_scale)
+            trainer = Trainer(kernel, used[0], self._objective, point_scale, weights)
 
         self.set_aside_, points = self.classes_[set_aside].tolist(), references.points
         if not resuming:
-            self._record_start(trainer, state, notices)
+            self._record_start(problem, trainer, state, notices)
         elif self.learns_references:  # those of the best epoch, like the matrix
             learned = self.references_[self.reference_rows_ < 0]
             points = np.vstack([points[references.ids >= 0], learned])
@@ -231,22 +231,30 @@ class CoSiL(EnergyClassifier, DescentLearner):
 
     def _torch_start(
         self,
+        problem: Problem,
         parts: dict[str, Cases],
         references: Cases,
         seed: int,
-        resuming: bool,
-        heartbeat: Heartbeat,
+        class_weights: np.ndarray | None,
     ) -> tuple[Any, Any, str]:
         """A trainer for an embedding that bends, its first state, and the reason for its device."""
         from simlab.training.torch_trainers import EnergyTrainer
 
+        resuming, threads = problem.resuming, self._threads()
         if not resuming:  # the embedding's own scale is learned, and serves as a temperature
             self.temperature_ = 1.0 if self.temperature == "auto" else float(self.temperature)
         work = self._torch_work(parts["train"].size, references.size, self.n_features_in_)
         device, reason = choose_device_by_time(self.device, *work)
         moving = self.learns_references & (references.ids < 0)
         trainer = EnergyTrainer(
-            parts, references, moving, self._objective, device, self._threads(), heartbeat
+            parts,
+            references,
+            moving,
+            self._objective,
+            device,
+            threads,
+            problem.heartbeat,
+            class_weights,
         )
         return trainer, trainer.start(self._shape, seed, self._state if resuming else None), reason
 
@@ -324,8 +332,8 @@ class CoSiL(EnergyClassifier, DescentLearner):
             scored=self._scored(trainer),
         )
 
-    def _lost_so_far(self, trainer: Any, curve: Tally | None) -> list[str]:
-        return lost_so_far(trainer, self._trained_classes, curve)
+    def _notices_so_far(self, trainer: Any, scores: dict[str, Tally]) -> list[str]:
+        return lost_so_far(trainer, self._trained_classes, scores.get("curve"))
 
     def _lost_in_the_end(self, trainer: Any) -> list[str]:
         points = self.references_ if self.learns_references else None

@@ -1,27 +1,24 @@
 """XCoSiL, similarity learning against a small reference set (Eq. 7 of its paper)."""
 
-from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.utils import check_array
 
 from simlab.arguments import Interval, StrOptions
 from simlab.datasets.cases import Cases
-from simlab.datasets.frames import as_frame, as_labels, has_names, is_foreign
 from simlab.learners import options
-from simlab.learners.checks import check_magnitude
 from simlab.learners.compatibility.cosil import CoSiL
 from simlab.learners.compatibility.starts import first_points
+from simlab.learners.given_references import GivenReferencesMixin, rows_and_points
 from simlab.learners.sizes import Size
 from simlab.learners.spec import Spec
 from simlab.objectives import ClassEnergy
 from simlab.references import METHODS, Recipe, automatic_method
-from simlab.references.given import as_pair, point_targets
+from simlab.references.given import point_targets
 
 
-class XCoSiL(CoSiL):
+class XCoSiL(GivenReferencesMixin, CoSiL):
     """Learn a metric under which each row fits its own class's reference cases best.
 
     Adam minimises the mean of ψ((E(own class) − E(best rival)) / temperature) from L = I. An epoch
@@ -137,6 +134,7 @@ class XCoSiL(CoSiL):
         objective=ClassEnergy,
         batches_folds=True,
         resumable=True,
+        takes_class_weights=True,
     )
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -197,13 +195,6 @@ class XCoSiL(CoSiL):
         self.alpha = alpha
         self.per_class = per_class
 
-    def given_points(self, convert: Callable[[Any], Any]) -> dict[str, Any]:
-        if not isinstance(self.reference, tuple | list) or len(self.reference) != 2:
-            return {}
-        points, labels = self.reference
-        labels = as_labels(labels) if is_foreign(labels) else labels
-        return {"reference": (convert(points), np.array(list(labels), dtype=object))}
-
     @property
     def learns_references(self) -> bool:
         return isinstance(self.reference, str) and self.reference == "learned"
@@ -211,11 +202,12 @@ class XCoSiL(CoSiL):
     def _reference_set(
         self, train: Cases, picked: np.ndarray | None, seed: int
     ) -> tuple[Cases, list[str]]:
-        X, codes, positions = train
+        X, codes, _ = train
         rows = np.flatnonzero([] if picked is None else picked)
         points, point_codes, notice = X[:0], codes[:0], None
         if not isinstance(self.reference, str):
-            points, point_codes = self._given_points()
+            points, labels = self._given_points()
+            point_codes = point_targets(labels, len(points), self.classes_)
         elif self.learns_references:
             points, point_codes = first_points(X, codes, self.per_class, seed)
         elif self.reference != "auto" or picked is None:
@@ -227,25 +219,7 @@ class XCoSiL(CoSiL):
                 rows = np.union1d(rows, recipe.rows(X, codes, seed))
             else:
                 points, point_codes = recipe.points(X, codes, seed)
-        references = Cases(
-            np.vstack([X[rows], points]),
-            np.concatenate([codes[rows], point_codes]),
-            np.concatenate([positions[rows], np.full(len(points), -1)]),
-        )
-        return references, [notice] if notice else []
+        return rows_and_points(train, rows, points, point_codes), [notice] if notice else []
 
     def _reference_count(self, size: Size) -> int:
         return size.references
-
-    def _given_points(self) -> tuple[np.ndarray, np.ndarray]:
-        X, y = as_pair(self.reference)
-        names = self._feature_names()
-        if has_names(X) and set(frame := as_frame(X)) == set(names):
-            X = frame[names]
-        X = check_array(X, dtype=np.float64, input_name="X_ref")
-        check_magnitude(X)
-        if X.shape[1] != len(names):
-            raise ValueError(
-                f"The reference points have {X.shape[1]} features, but X has {len(names)}."
-            )
-        return X, point_targets(y, len(X), self.classes_)

@@ -1,0 +1,152 @@
+"""The torch trainers for a number or for grades: under the energy, or a mean of neighbours."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy.spatial.distance import cdist
+from torch import Tensor
+
+from simlab.datasets.cases import Cases
+from simlab.datasets.outcomes import bands
+from simlab.embeddings import Embedding
+from simlab.heartbeat import Heartbeat
+from simlab.objectives import RangeEnergy
+from simlab.objectives.compatibility_loss import squared_distances
+from simlab.objectives.neighbour_mean import neighbour_moments
+from simlab.objectives.range_energy import ranking_weights
+from simlab.objectives.vote_loss import mean_loss
+from simlab.training.averaging import AveragedState
+from simlab.training.torch_trainer import TorchTrainer
+from simlab.training.trainer import Schedule
+from simlab.training.voters import FIRST_SPREAD, Voters
+
+KNOT_BANDS = 8  # of the outcome, which stand for classes when knots and first axes are placed
+LEAST_ERROR = 0.02
+import os
+
+K = eval(os.environ.get("KK", "{}"))
+
+
+class Fit(NamedTuple):
+    """Some rows' mean loss, and their estimates in the targets' units."""
+
+    loss: float
+    estimates: np.ndarray
+
+
+class NumberTrainer(TorchTrainer):
+    """It trains on the outcome's z-scores, so that no setting depends on its unit."""
+
+    def __init__(
+        self, parts: dict[str, Cases], device: str, threads: int, heartbeat: Heartbeat
+    ) -> None:
+        super().__init__(parts, device, threads, heartbeat)
+        targets = parts["train"].targets
+        self._centre, self._unit = targets.mean(), targets.std() or 1.0
+
+    def evaluate(self, state: AveragedState, names: tuple[str, ...]) -> dict[str, Fit]:
+        """The scores of the named parts."""
+        return dict(zip(names, self._fits(names, self.result(state)[0]), strict=True))
+
+    def _fits(self, names: tuple[str, ...], embedding: Embedding) -> Iterator[Fit]:
+        raise NotImplementedError
+
+    def _z_scores(self, targets: np.ndarray) -> np.ndarray:
+        return (targets - self._centre) / self._unit
+
+    def _in_classes(self, train: Cases) -> Cases:
+        return train._replace(targets=bands(train.targets.astype(float), KNOT_BANDS))
+
+    def _put_targets(self, targets: np.ndarray) -> Tensor:
+        return self._embedding.put(self._z_scores(targets))
+
+
+class RangeTrainer(NumberTrainer):
+    """`RangeEnergy` against fixed references, over candidates in the targets' units."""
+
+    _spread = K.get("xspread", 4.0)
+
+    def __init__(
+        self,
+        parts: dict[str, Cases],
+        references: Cases,
+        candidates: np.ndarray,
+        device: str,
+        threads: int,
+        heartbeat: Heartbeat,
+    ) -> None:
+        super().__init__(parts, device, threads, heartbeat)
+        # Dropout goes by position, and one set must give one fit in whatever order it comes.
+        self._references, self._candidates = references.arranged(), candidates
+        self.objective = RangeEnergy(self._z_scores(candidates))
+        # Ties are found in the targets' own units, since z-scores would round them away.
+        self._ranking = ranking_weights(self._references.targets, candidates)
+
+    def _fits(self, names: tuple[str, ...], embedding: Embedding) -> Iterator[Fit]:
+        origin = self._embedding.basis.centre
+        cases = embedding.offsets(self._references.points, origin)
+        for name in names:
+            self.heartbeat()
+            X, targets, _ = self.parts[name]
+            distances = cdist(embedding.offsets(X, origin), cases, "sqeuclidean")
+            chances = RangeEnergy(self._candidates).chances(distances, self._references.targets)
+            losses = self.objective.row_losses(chances, self._z_scores(targets))
+            yield Fit(float(losses.mean()), chances @ self._candidates)
+
+    def _losses(
+        self, weights: Tensor, order: Tensor, schedule: Schedule, noise: torch.Generator
+    ) -> Iterator[Tensor]:
+        put = self._embedding.put
+        references = put(self._embedding.basis.z_scores(self._references.points))
+        ranking, candidates = put(self._ranking), put(self.objective.candidates)
+        widths = put(np.diff(self.objective.candidates))
+        for rows in order.split(schedule.batch_size):
+            points, targets = torch.cat([self._rows[rows], references]), self._targets[rows]
+            embedded = self._embedding(weights, points, noise, schedule.weight_decay)
+            D = squared_distances(*embedded.split([len(rows), len(references)], dim=1))
+            chances = (-D @ ranking).softmax(-1)
+            steps = ((candidates[1:] - targets[:, None]) / widths).clamp(0, 1)
+            misses = chances.cumsum(-1)[..., :-1] - steps
+            losses = (
+                K.get("mse", 1) * (chances @ candidates - targets).square()
+                + misses.square() @ widths
+            )
+            yield _relative(losses.sum() / len(rows), self._embedding.heads)
+
+
+class MeanTrainer(NumberTrainer):
+    """The squared error of each row's estimate from other rows."""
+
+    _spread = K.get("spread", FIRST_SPREAD)
+
+    def __init__(self, voters: Voters, device: str, threads: int, heartbeat: Heartbeat) -> None:
+        super().__init__(voters.parts, device, threads, heartbeat)
+        self._voters, self._stretch = voters, voters.stretch
+
+    def _fits(self, names: tuple[str, ...], embedding: Embedding) -> Iterator[Fit]:
+        scored = self._voters.scored(names, embedding, self._embedding.basis.centre)
+        for name, (rows, cases, ids) in zip(names, scored, strict=True):
+            estimates = neighbour_moments(rows, cases, ids, self.heartbeat)[0]
+            errors = (estimates - self.parts[name].targets) / self._unit
+            yield Fit(float(np.square(errors).mean()), estimates)
+
+    def _losses(
+        self, weights: Tensor, order: Tensor, schedule: Schedule, noise: torch.Generator
+    ) -> Iterator[Tensor]:
+        for rows, batch, groups in self._voters.updates(order, schedule.batch_size):
+            embedded = self._embedding(weights, self._rows[rows], noise, schedule.weight_decay)
+            loss = mean_loss(embedded, self._targets[rows], batch, groups) / batch
+            yield _relative(loss, self._embedding.heads)
+
+
+def _relative(loss: Tensor, heads: int) -> Tensor:
+    """Half the logarithm of each head's mean loss, summed.
+
+    Of a squared error, that is the Gaussian likelihood with the noise estimated. It makes the
+    penalty count for more on a noisy table, and lets no batch with a wild outcome outweigh the rest.
+    """
+    if not K.get("log", 1):
+        return loss
+    return heads * (loss / heads + LEAST_ERROR).log() / 2
