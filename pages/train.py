@@ -12,13 +12,18 @@ from simlab.ui.results import runs, training_form
 from simlab.ui.text import plain, warn
 
 WATCHING_PACE = 0.15  # seconds an epoch
+NEAREST = {
+    "class": "of their own class",
+    "ordered": "of a similar grade",
+    "number": "with a similar outcome",
+}
 
+study = session.study()
 steps.begin(
     "train",
-    "Training reshapes the distance until cases lie nearest those of their own class. An "
-    "**epoch** is one pass over the rows; the **loss** falls as they fit better.",
+    f"Training reshapes the distance until cases lie nearest those {NEAREST[study.table.outcome]}. "
+    "An **epoch** is one pass over the rows; the **loss** falls as they fit better.",
 )
-study = session.study()
 inputs, run = study.inputs, runs.selected()
 
 
@@ -79,7 +84,7 @@ with view:
     if run is None:
         warmup = inputs.training.warmup_epochs
         st.progress(0.0, "Press **Start training**, and the curves grow here.")
-        chart("curves", curves_figure([], inputs.training.epochs, warmup))
+        chart("curves", curves_figure([], inputs.training.epochs, warmup, score=inputs.headline))
     else:
         with st.container(horizontal=True):
             runs.selector(run)
@@ -105,7 +110,7 @@ with view:
                 disabled=run.status not in ("running", "paused"),
             )
         runs.follow(run)
-        if run.evaluation:
+        if run.status != "running" and (run.evaluation or run.refit_of):
             runs.accuracies(run)
         runs.notices(run)
         if run.status != "running":
@@ -122,4 +127,7 @@ with view:
         )
         if shown.warmup_epochs:
             about += "The warm-up trains on a gentler loss, but the same loss is drawn throughout. "
-        st.caption(f"{about}The test curve is only drawn: nothing is chosen by it.")
+        if run and run.refit_of:
+            st.caption("A refit trains on all rows, so it has no validation or test curve.")
+        else:
+            st.caption(f"{about}The test curve is only drawn: nothing is chosen by it.")

@@ -5,14 +5,14 @@ from math import prod
 
 from simlab import phrases
 from simlab.background.history_budget import HISTORY_BUDGET
-from simlab.experiments.entrants import named_learners
+from simlab.experiments.entrants import classifiers_for, named_learners
 from simlab.experiments.evaluation import MAX_KNN_PAIRS
 from simlab.inputs.inputs import Inputs
 from simlab.inputs.settings import ComparisonSettings
 from simlab.learners.base import Learner
 from simlab.learners.baselines.knn import KNN
-from simlab.learners.registry import find_learner
 from simlab.learners.sizes import Size
+from simlab.model import auxiliary
 from simlab.objectives import NeighbourVote
 from simlab.phrases import duration
 from simlab.references import Recipe, automatic_method
@@ -26,7 +26,7 @@ def training_seconds(inputs: Inputs) -> float:
     """About how long a run takes on one CPU thread, with the scoring of its test rows."""
     training, learner = inputs.training, inputs.training.unfitted
     size, tested = _size(inputs, training.folds, training.labels_per_class, learner)
-    seconds = learner.fit_seconds(size)
+    seconds = _fits_per_fold(inputs) * learner.fit_seconds(size)
     if size.labelled * tested <= MAX_KNN_PAIRS:
         seconds += KNN().predict_seconds(size, tested)
     predicting = (learner if learner.spec.predicts else KNN()).predict_seconds(size, tested)
@@ -38,6 +38,8 @@ def training_seconds(inputs: Inputs) -> float:
 def comparison_seconds(inputs: Inputs, contenders: ComparisonSettings) -> dict[str, float]:
     """The time that each learner's fits, and each classifier's predictions, add to a comparison."""
     parts: dict[str, float] = {}
+    suited = classifiers_for(inputs.data.table.outcome)
+    classifiers = [suited[name] for name in contenders.classifiers if name in suited]
 
     def add(title: str, seconds: float) -> None:
         parts[title] = parts.get(title, 0.0) + contenders.folds * seconds
@@ -51,7 +53,7 @@ def comparison_seconds(inputs: Inputs, contenders: ComparisonSettings) -> dict[s
                     continue
             for base in contenders.case_bases:
                 cases = size._replace(labelled=size.references) if base == "references" else size
-                for spec in map(find_learner, contenders.classifiers):
+                for spec in classifiers:
                     seconds = spec.estimator().predict_seconds(cases, tested)
                     add(f"predicting with {spec.title}", seconds)
     return parts
@@ -88,7 +90,9 @@ def training_notice(inputs: Inputs) -> str | None:
         return notice
     if spec.chooses:
         return f"{notice} A smaller time budget shortens it."
-    if spec.learns_metric and not spec.takes_references and spec.objective is not NeighbourVote:
+    if spec.learns_metric and not (
+        spec.takes_references or spec.regresses or spec.objective is NeighbourVote
+    ):
         return f"{notice} XCoSiL's time grows only in proportion to the rows."
     return notice
 
@@ -105,11 +109,21 @@ def comparison_notice(inputs: Inputs, contenders: ComparisonSettings) -> str | N
     return notice
 
 
+def _fits_per_fold(inputs: Inputs) -> int:
+    """With no validation rows, a decision rule is set by fits that each leave some rows out."""
+    training = inputs.training
+    weighs_afterwards = training.class_weight is not None and not training.spec.takes_class_weights
+    has_rule = weighs_afterwards or training.costs is not None or training.threshold == "auto"
+    validated = training.stops_early if training.folds > 1 else len(inputs.data.split.validation)
+    return auxiliary.FOLDS if has_rule and not validated else 1
+
+
 def _compared(
     inputs: Inputs, contenders: ComparisonSettings
 ) -> Iterator[tuple[str, Learner | None]]:
     """Each learner of a comparison, with its title. None is the Euclidean distance."""
-    known = [name for name in named_learners() if name in contenders.learners]
+    names = named_learners(inputs.data.table.outcome)
+    known = [name for name in names if name in contenders.learners]
     for named in inputs.compared_learners(known).values():
         yield named.title, named.estimator()
 
@@ -136,14 +150,16 @@ def _size(
 ) -> tuple[Size, int]:
     """One fold's size, and the number of its test rows."""
     data = inputs.data
-    classes, features = len(data.table.classes), len(data.preprocessor.names)
-    known = int((data.codes >= 0).sum())
+    classes, features = len(data.code_names), len(data.preprocessor.names)
+    known = int(data.known.sum())
     tested = len(data.split.test) if folds == 1 else known // folds
     held_out = tested + len(data.split.validation) if folds == 1 else tested
     labelled = min(known - held_out, labels * classes if labels else known)
     references = len(inputs.references)
     if learner is not None and learner.learns_references:
         references = classes * learner.get_params()["per_class"]
+    elif not references and data.table.outcome != "class":
+        references = classes * Recipe.per_class + 2  # with the two extremes
     elif not references:
         gaussian = automatic_method(classes, features)[0] == "gaussian"
         references = classes * (2 * features if gaussian else Recipe.per_class)

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from simlab.background import history_budget
+from simlab.background.refit import Refit, held_out_score
 from simlab.background.worker import Worker
 from simlab.datasets.splits import Split
 from simlab.experiments.evaluation import Evaluation
@@ -41,12 +43,18 @@ class Run(Worker):
     pace : float
         The least time, in seconds, that an epoch takes. It slows a quick run down to be watched,
         unless others are waiting.
+    refit : Refit or None
+        What it took from another run, if it fits that one's model again on all rows. It then has
+        that run's inputs, one split with no test rows, and no evaluation.
     """
 
-    def __init__(self, number: int, inputs: Inputs, splits: list[Split]) -> None:
+    def __init__(
+        self, number: int, inputs: Inputs, splits: list[Split], refit: Refit | None = None
+    ) -> None:
         super().__init__(number)
         self.inputs = inputs
         self.splits = splits
+        self.refit = refit
         self.models: list[Model] = []
         self.evaluation: Evaluation | None = None
         self.pace = 0.0
@@ -66,9 +74,54 @@ class Run(Worker):
             parts.append(self.inputs.references_title)
         if training.labels_per_class:
             parts.append(f"{count(training.labels_per_class, 'label')} per class")
-        if training.folds > 1:
+        if self.refit:
+            parts.append(f"run {self.refit.of} refitted on all rows")
+        elif training.folds > 1:
             parts.append(f"{training.folds} folds")
         return " · ".join(parts)
+
+    @property
+    def refit_of(self) -> int | None:
+        """The number of the run that this one fits again on all rows, if any."""
+        return self.refit.of if self.refit else None
+
+    @property
+    def refit_obstacle(self) -> str | None:
+        """Why this run cannot be refitted on all rows, if it cannot."""
+        if not any(len(split.test) or len(split.validation) for split in self.splits):
+            return "This run was already trained on all rows."
+        if self.status in ("running", "paused"):
+            return "This run is unfinished. Let it finish, or stop it, before refitting it."
+        if self.evaluation is None:
+            return "This run has no test results, so a refit would have no score to carry."
+        if self.choosing:
+            return "This run was stopped before it had chosen a learner."
+        if self.inputs.training.labels_per_class:
+            return (
+                "This run hid some labels, so its score says little about a model of all rows. "
+                "Train with all labels, and refit that run."
+            )
+        return None
+
+    def refitted(self, number: int) -> "Run":
+        """A run, not yet started, that fits this one's model again on all rows."""
+        if obstacle := self.refit_obstacle:
+            raise ValueError(obstacle)
+        assert self.evaluation is not None
+        leaks = self.inputs.data.notices_on(self.splits)
+        score = held_out_score(self.evaluation, self.number, bool(leaks))
+        refit = Refit.plan(self.number, score, leaks, self.models, self.status == "stopped")
+        rows = np.arange(len(self.inputs.data.table))
+        return Run(number, self.inputs, [Split(rows, rows[:0], rows[:0])], refit)
+
+    def unfitted_model(self) -> Model:
+        """What each fold fits."""
+        return self.refit.model(self.inputs) if self.refit else self.inputs.model()
+
+    @cached_property
+    def _learner(self) -> Learner:
+        """The learner that is set, to ask what its options mean."""
+        return self.unfitted_model().learner if self.refit else self.inputs.training.unfitted
 
     @property
     def histories(self) -> list[History]:
@@ -78,7 +131,7 @@ class Run(Worker):
     @property
     def choosing(self) -> bool:
         """Whether some fold's learner is still trying candidates, and so has no epochs yet."""
-        if not self.inputs.training.spec.chooses:
+        if not self._learner.spec.chooses:
             return False
         models = self.models
         return not models or any(model.learner_.choosing_ for model in models)
@@ -96,16 +149,14 @@ class Run(Worker):
     @property
     def _learners(self) -> list[Learner]:
         """The learner that is set or, once a choice is made, the one that each fold chose."""
-        if self.inputs.training.spec.chooses and not self.choosing:
+        if self._learner.spec.chooses and not self.choosing:
             return [model.learner_.chosen for model in self.models]
-        return [self.inputs.training.unfitted]
+        return [self._learner]
 
     @property
     def epochs(self) -> int:
         """The epochs asked for, or the most that may be done."""
-        if not self.inputs.training.spec.chooses:
-            return self.inputs.training.epochs
-        return max(getattr(learner, learner.spec.epochs) for learner in self._learners)
+        return max(getattr(learner, learner.spec.epochs, 0) for learner in self._learners)
 
     @property
     def epoch(self) -> int:
@@ -139,13 +190,14 @@ class Run(Worker):
 
     @property
     def notices(self) -> list[str]:
-        """The warnings on the labels shown and those of the models, each once."""
+        """The warnings on the split, on the labels shown and those of the models, each once."""
         notices = [notice for model in self.models for notice in model.notices_]
-        return list(dict.fromkeys([*self._label_notices, *notices]))
+        return list(dict.fromkeys([*self._row_notices, *notices]))
 
     @cached_property
-    def _label_notices(self) -> list[str]:
-        return self.inputs.label_notices(self.splits)
+    def _row_notices(self) -> list[str]:
+        leaks = self.refit.leaks if self.refit else self.inputs.data.notices_on(self.splits)
+        return leaks + self.inputs.label_notices(self.splits)
 
     def curves(self) -> pd.DataFrame:
         """Every recorded figure, with a row for each fold and epoch."""
@@ -171,7 +223,7 @@ class Run(Worker):
 
     def _compute(self) -> None:
         folds = [self.inputs.fold_rows(split) for split in self.splits]
-        runner = FoldRunner(self.inputs.model(), folds, resumed=self.models)
+        runner = FoldRunner(self.unfitted_model(), folds, resumed=self.models)
         epochs = runner.epochs(self._heartbeat)
         while self._advance(runner, epochs) and self.choosing:
             self._checkpoint()
@@ -230,6 +282,10 @@ class Run(Worker):
 
     def _conclude(self) -> None:
         self._thin_histories()
-        if self.models and all(len(split.test) for split in self.splits):
-            folds = [self.inputs.fold_rows(split) for split in self.splits]
-            self.evaluation = evaluate(self.models, folds, self.inputs.optimistic)
+        if self.refit:
+            self.models = [self.refit.delivered(model) for model in self.models]
+        elif self.models and all(len(split.test) for split in self.splits):
+            inputs = self.inputs
+            folds = [inputs.fold_rows(split) for split in self.splits]
+            evaluation = evaluate(self.models, folds, inputs.optimistic, inputs.headline.name)
+            self.models, self.evaluation = evaluation.models, evaluation

@@ -44,7 +44,8 @@ def finish(
 ) -> None:
     notes = [note for note in notes if note not in warnings]
     if as_json:
-        print(json.dumps({**result, "notes": notes, "warnings": warnings}, indent=1))
+        text = json.dumps({**result, "notes": notes, "warnings": warnings})
+        print(json.dumps(json.loads(text, parse_constant=lambda _: None), indent=1))  # NaN is null
         return
     for kind, sentences in (("Note", notes), ("Warning", warnings)):
         for sentence in sentences:

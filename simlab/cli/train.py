@@ -1,6 +1,5 @@
 """``simlab train``."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +10,7 @@ from simlab.cli.flags import (
     Encoding,
     Features,
     File,
+    Group,
     Header,
     Ids,
     Ignored,
@@ -18,20 +18,25 @@ from simlab.cli.flags import (
     KeptApart,
     Label,
     NoMerge,
+    Order,
+    OutcomeFlag,
     PerClass,
     References,
     Scaling,
+    Scoring,
     SeparatorFlag,
     SheetsFlag,
+    Time,
     check_output,
     layout,
     parse_setting,
     read_file,
     set_references,
 )
+from simlab.cli.mistakes import ClassWeight, Costs, Threshold, mistake_settings
 from simlab.cli.output import finish, forewarn, progress_bar, reporting
 from simlab.learners.options import PICKED
-from simlab.learners.registry import LEARNERS, find_learner
+from simlab.learners.registry import LEARNERS, REGRESSORS, find_learner
 
 
 def train(
@@ -40,7 +45,10 @@ def train(
     label: Label = None,
     learner: Annotated[
         str,
-        typer.Option(help=f"One of {', '.join(LEARNERS)}. auto finds the most accurate metric."),
+        typer.Option(
+            help=f"One of {', '.join(LEARNERS)}. auto finds the most accurate metric. For a "
+            f"number: {', '.join(name.removesuffix('-regressor') for name in REGRESSORS)}."
+        ),
     ] = "xcosil",
     embedding: Annotated[
         str | None,
@@ -80,12 +88,23 @@ def train(
     decimal: Decimal = None,
     encoding: Encoding = None,
     as_json: Json = False,
+    outcome: OutcomeFlag = None,
+    order: Order = None,
+    group: Group = None,
+    time: Time = None,
+    scoring: Scoring = None,
+    class_weight: ClassWeight = None,
+    costs: Costs = None,
+    threshold: Threshold = None,
+    refit: Annotated[
+        bool,
+        typer.Option("--refit", help="After the test, fit again on all rows, and save that model."),
+    ] = False,
 ) -> None:
     """Train as the app does, and save the model."""
     from simlab.background.estimates import training_notice
-    from simlab.reports.learner_choice import choice_panel
-    from simlab.reports.next_steps import flat_boundary_notice, setback
-    from simlab.reports.run_summaries import accuracy_table, kept_epochs
+    from simlab.cli import run_output
+    from simlab.reports.next_steps import flat_boundary_notice
     from simlab.study.study import Study
 
     settings: dict[str, Any] = dict(map(parse_setting, options or []))
@@ -95,8 +114,10 @@ def train(
         settings["embedding"] = embedding.lower()
     settings |= {"learner": learner, "device": device, "folds": 1}
     settings["labels_per_class"] = labels_per_class
+    if scoring is not None:
+        settings["scoring"] = scoring
     with reporting(as_json):
-        check_output(out, file)
+        check_output(out, *filter(None, [file, costs]))
         table = read_file(
             file,
             label,
@@ -105,8 +126,17 @@ def train(
             features,
             layout(sheet, header, separator, decimal, encoding),
             no_merge or keep_apart,
+            outcome=outcome,
+            order=order,
         )
-        study = Study(table, scaling=scaling, seed=seed, validation=validation, test=test)
+        split = {"validation": validation, "test": test, "group": group, "time": time}
+        study = Study(table, scaling=scaling, seed=seed, **split)
+        if refit and (labels_per_class or not len(study.split.test)):
+            raise ValueError(
+                "--refit carries over the test score of a run that had all its labels, so it "
+                "needs test rows, and cannot go with --labels-per-class."
+            )
+        settings |= mistake_settings(table.classes, class_weight, costs, threshold)
         if references and find_learner(learner).takes_landmarks:
             settings.setdefault("landmarks", PICKED)
         study.set_training(**settings)
@@ -116,52 +146,16 @@ def train(
         if flat := flat_boundary_notice(study.inputs):
             notes.append(f"{flat} (See --embedding.)")
         forewarn(training_notice(study.inputs))
-        run = study.train()
-        _follow(run)
-        if run.status == "failed":
-            raise ValueError(run.message)
-        run.models[0].save(out)
-    evaluation = run.evaluation
-    result = {
-        "model": str(out),
-        "learner": study.inputs.training.learner,
-        "device": run.device,
-        "device_reason": run.device_reason,
-        "epochs": run.epoch,
-        "seconds": run.seconds,
-        "training_rows": len(study.split.train),
-        "accuracy": evaluation.accuracy if evaluation else None,
-        "test": evaluation.summary().to_dict("index") if evaluation else {},
-    }
-    lines = []
-    if panel := choice_panel(run):
-        chooser = run.models[0].learner_
-        candidates = chooser.scores_.reset_index().to_json(orient="records")
-        result |= {"choice": chooser.choice_reason_, "candidates": json.loads(candidates)}
-        lines += [*panel.content.to_string(index=False).splitlines(), panel.about, ""]
-    if evaluation:
-        lines += accuracy_table(run).to_string(index=False).splitlines()
-    if lost := setback(run):
-        result["setback"] = {
-            "verdict": lost.verdict,
-            "clear": lost.clear,
-            "next": lost.step.command,
-        }
-        lines += [lost.verdict, lost.advice, f"For that, run {lost.step.command}."]
-    lines.append(run.device_reason)
-    summary = f"Trained on {len(study.split.train):,} rows"
-    if labels_per_class:
-        summary += f" (at most {labels_per_class} labelled in each class)"
-    if run.epochs:
-        summary += f" for {run.epoch} epochs"
-    if kept := kept_epochs(run):
-        summary += f", keeping {kept}"
-    lines.append(f"{summary}, and saved to {out}.")
-    finish(as_json, result, lines, notes, table.warnings + run.notices)
+        run = _follow(study.train())
+        delivered = _follow(study.refit(run)) if refit else run
+        delivered.models[0].save(out)
+    result, lines = run_output.describe(run, delivered, out)
+    warnings = list(dict.fromkeys([*table.warnings, *run.notices, *delivered.notices]))
+    finish(as_json, result, lines, notes, warnings)
 
 
-def _follow(run: Any) -> None:
-    """Show a run's progress until it ends."""
+def _follow(run: Any) -> Any:
+    """Show a run's progress until it ends, and return it unless it failed."""
     from simlab.reports.learner_choice import trying
 
     with progress_bar() as progress:
@@ -174,3 +168,6 @@ def _follow(run: Any) -> None:
                 total = run.epochs or None
                 progress.update(task, description="Training", completed=run.epoch, total=total)
         progress.update(task, completed=run.epochs)
+    if run.status == "failed":
+        raise ValueError(run.message)
+    return run

@@ -14,7 +14,7 @@ from simlab.experiments.entrants import NamedLearner, named_learner
 from simlab.experiments.few_labels import FewLabels, count_notices, visible_labels
 from simlab.experiments.folds import FoldRows, plan_folds
 from simlab.experiments.standings import Comparison
-from simlab.inputs.aims import CLASS_SETTINGS, check_aim
+from simlab.inputs.aims import CLASS_SETTINGS, check_aims
 from simlab.inputs.prepared import Prepared
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import ComparisonSettings, Training
@@ -39,13 +39,18 @@ class Inputs:
 
     def with_training(self, **settings: Any) -> "Inputs":
         """With other training settings, which must suit the table. A learner's twin may."""
-        table = self.data.table
         if "learner" in settings:
-            settings["learner"] = learner_for(settings["learner"], table.outcome).name
-        training = self.training.changed(**settings)
-        for name in ("scoring", "labels_per_class", *CLASS_SETTINGS):
-            check_aim(name, getattr(training, name), table)
-        return replace(self, training=training)
+            settings["learner"] = learner_for(settings["learner"], self.data.table.outcome).name
+        changed = replace(self, training=self.training.changed(**settings))
+        changed.check_training()
+        return changed
+
+    def check_training(self) -> None:
+        """Refuse training settings that do not suit the table."""
+        table, training = self.data.table, self.training
+        if learner_for(training.learner, table.outcome).name != training.learner:
+            raise ValueError(f"The learner '{training.learner}' does not suit this outcome.")
+        check_aims(vars(training), table)
 
     @property
     def headline(self) -> Score:
@@ -165,7 +170,7 @@ class Inputs:
         """What a run's learner sees of one of the `splits`, with the rows under their names."""
         table = self.data.table
         named = table.features.set_axis(table.case_names)
-        return FoldRows(named, self.labels(split), split, self.picked)
+        return FoldRows(named, self.labels(split), split, self.picked, groups=self.data.groups)
 
     def label_notices(self, splits: list[Split]) -> list[str]:
         """Sentences on whatever makes the stated number of labels less than the whole truth."""
@@ -203,9 +208,12 @@ class Inputs:
             params["landmarks"] = self.data.preprocessor.encoded(cases).reset_index(drop=True)
         elif training.picks_landmarks and len(self.references.points):
             params["landmarks"] = self.references.points
-        aims = {name: getattr(training, name) for name in CLASS_SETTINGS}
-        aims = {k: v for k, v in (aims | {"scoring": self.followed_score}).items() if v is not None}
-        return Model(training.spec.estimator(**params), scaling=self.data.setup.scaling, **aims)
+        return Model(
+            training.spec.estimator(**params),
+            scaling=self.data.setup.scaling,
+            scoring=self.followed_score,
+            **{name: getattr(training, name) for name in CLASS_SETTINGS},
+        )
 
     def comparison(self, contenders: ComparisonSettings) -> Comparison:
         """A comparison that has not run. The learner that is set to train keeps its options."""
@@ -236,6 +244,12 @@ class Inputs:
             reference_mask=picked,
             scaling=self.data.setup.scaling,
             random_state=self.data.setup.seed,
+            outcome=table.outcome,
+            groups=self.data.groups,
+            times=self.data.times,
+            ids=table.ids,
+            scoring=self.training.scoring,
+            class_weight=self.training.class_weight,
             **settings,
         )
         comparison.optimistic |= bool(self.data.corrections)
@@ -243,7 +257,7 @@ class Inputs:
 
     def compared_learners(self, names: Sequence[str]) -> dict[str, NamedLearner]:
         """A comparison's learners by name, with the options and titles that they have here."""
-        named = {name: named_learner(name) for name in names}
+        named = {name: named_learner(name, self.data.table.outcome) for name in names}
         if (own := self.training.compared_name(names)) in named:
             named[own] = named[own].with_options(self.compared_options(names))
         return named
@@ -253,7 +267,7 @@ class Inputs:
         training = self.training
         if (own := training.compared_name(names)) not in names:
             return {}
-        defaults = training.spec.defaults | named_learner(own).settings
+        defaults = training.spec.defaults | named_learner(own, self.data.table.outcome).settings
         return {key: value for key, value in training.options.items() if value != defaults[key]}
 
     @property
@@ -287,8 +301,17 @@ class Inputs:
     def splits(self) -> list[Split]:
         if self.training.folds == 1:
             return [self.data.split]
-        labels, seed = self.data.table.labels, self.data.setup.seed
-        folds = plan_folds(self.training.unfitted, labels, self.training.folds, self.pinned, seed)
+        data = self.data
+        folds = plan_folds(
+            self.model(),
+            data.table.labels,
+            self.training.folds,
+            self.pinned,
+            data.setup.seed,
+            groups=data.groups,
+            times=data.times,
+            outcome=type(data.outcome),
+        )
         return list(map(self._few_labels.arrange_fold, folds)) if self._shares_labels else folds
 
     def changes_since(self, earlier: "Inputs", *, compared: bool = False) -> list[str]:

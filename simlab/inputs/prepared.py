@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from simlab.datasets.labels import class_codes
+from simlab.datasets.leaks import Leak, find_leaks
 from simlab.datasets.outcomes import LARGEST_NUMBER, OUTCOMES, Outcome, bands
 from simlab.datasets.preprocessing import Preprocessor
 from simlab.datasets.scores import number_text
 from simlab.datasets.splits import Split, split_rows
 from simlab.datasets.table import Table
-from simlab.inputs import split_columns
+from simlab.datasets.times import as_times
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import Setup
 from simlab.phrases import name_all
@@ -50,7 +51,9 @@ class Prepared:
         """Split a table, unless the split is given. Pinned and corrected rows are for training."""
         outcome = OUTCOMES[source.outcome].of(source.labels)
         table, corrections = _corrected(source, corrections or {})
-        columns = split_columns.groups_of(source, setup), split_columns.times_of(source, setup)
+        groups, times = _groups(source, setup), _times(source, setup)
+        if setup.group is not None:
+            table = table.with_id(setup.group)
         split = split or split_rows(
             table.labels,
             setup.validation,
@@ -58,9 +61,10 @@ class Prepared:
             pinned=[*{*pinned, *corrections}],
             random_state=setup.seed,
             outcome=type(outcome),
-            **{k: v for k, v in zip(("groups", "times"), columns, strict=True) if v is not None},
+            groups=groups,
+            times=times,
         )
-        prepared = cls(split_columns.without_group(table, setup), setup, split, source, corrections)
+        prepared = cls(table, setup, split, source, corrections)
         if corrections:
             prepared._check_corrections()
         _ = prepared.preprocessor  # so that a table that cannot be used is refused now
@@ -124,23 +128,42 @@ class Prepared:
         return numbers.groupby(bands(numbers.to_numpy(), BANDS)).agg(["min", "max"])
 
     @cached_property
-    def groups(self) -> Any:
+    def groups(self) -> pd.Series | None:
         """Each row's group, or None if the split is not by group."""
-        return split_columns.groups_of(self.source, self.setup)
+        return _groups(self.source, self.setup)
 
     @cached_property
-    def times(self) -> Any:
+    def times(self) -> np.ndarray | None:
         """Each row's time, or None if the split is not by time."""
-        return split_columns.times_of(self.source, self.setup)
+        return _times(self.source, self.setup)
 
     @cached_property
+    def leaks(self) -> list[Leak]:
+        """What the held-out rows share with the training rows, which would flatter a score."""
+        return self._find_leaks([self.split])
+
+    @property
     def split_notices(self) -> list[str]:
-        """Sentences on what the test rows share with the others, which would flatter a score."""
-        return self.notices_on([self.split])
+        """A sentence on each of the `leaks`."""
+        return [leak.sentence for leak in self.leaks]
 
     def notices_on(self, splits: list[Split]) -> list[str]:
         """`split_notices` for any splits of this table, such as a run's folds."""
-        return []
+        if splits == [self.split]:
+            return self.split_notices
+        return [leak.sentence for leak in self._find_leaks(splits)]
+
+    def _find_leaks(self, splits: list[Split]) -> list[Leak]:
+        table, time = self.table, self.setup.time
+        return find_leaks(
+            table.features,
+            table.ids,
+            splits,
+            labels=table.labels,
+            groups=self.groups,
+            times=None if time is None else table.column(time),
+            ignored=table.ignored,
+        )
 
     def checked_label(self, label: Any) -> Any:
         """A class, a grade or a number as the table holds it. It raises if it is none of these."""
@@ -267,6 +290,14 @@ class Prepared:
             raise ValueError(f"That would leave {name_all(lost)} with no training row.")
         if len(left) < 2:
             raise ValueError("That would give every training row the same outcome.")
+
+
+def _groups(table: Table, setup: Setup) -> pd.Series | None:
+    return None if setup.group is None else table.column(setup.group)
+
+
+def _times(table: Table, setup: Setup) -> np.ndarray | None:
+    return None if setup.time is None else as_times(table.column(setup.time))
 
 
 def _is_label(table: Table, label: Any) -> bool:

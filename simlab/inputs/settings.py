@@ -8,8 +8,8 @@ from typing import Any
 
 from simlab.arguments import check_count
 from simlab.datasets.scores import find_score
-from simlab.experiments.entrants import title_with_embedding
-from simlab.inputs.aims import CLASS_SETTINGS, plain
+from simlab.experiments.entrants import short_name, title_with_embedding
+from simlab.inputs.aims import AIMS, plain, plain_costs
 from simlab.learners.base import Learner
 from simlab.learners.options import PICKED
 from simlab.learners.registry import find_learner
@@ -108,7 +108,9 @@ class Training:
             raise ValueError("A study's reference is 'auto', for its own set, or 'learned'.")
         if self.scoring is not None:
             object.__setattr__(self, "scoring", find_score(self.scoring).name)
-        for name in CLASS_SETTINGS:
+        if self.costs is not None:
+            object.__setattr__(self, "costs", plain_costs(self.costs))
+        for name in ("class_weight", "threshold"):
             object.__setattr__(self, name, plain(getattr(self, name)))
         object.__setattr__(self, "learner", spec.name)
         object.__setattr__(self, "options", defaults | self.options)
@@ -154,10 +156,11 @@ class Training:
 
     def compared_name(self, names: Collection[str]) -> str:
         """The name, in a comparison of these learners, of the one that keeps these settings."""
+        name = short_name(self.learner)
         if self.learns_references:
-            return f"{self.learner}-learned"
-        exact = f"{self.learner}-{self.options.get('embedding')}"
-        return exact if exact in names else self.learner
+            return f"{name}-learned"
+        exact = f"{name}-{self.options.get('embedding')}"
+        return exact if exact in names else name
 
     @property
     def uses_references(self) -> bool:
@@ -176,13 +179,11 @@ class Training:
         An option keeps its value under a new learner only if that learner has the very same
         option, with the same default.
         """
-        own = ("learner", "folds", "device", "labels_per_class", "scoring", *CLASS_SETTINGS)
+        own = ("learner", "folds", "device", *AIMS)
         fields = {key: settings.pop(key) for key in own if key in settings}
-        overruled = (
-            {*fields, "options"}
-            if fields.get("learner", self.learner) != self.learner
-            else {*fields}
-        )
+        overruled = set(fields)
+        if fields.get("learner", self.learner) != self.learner:
+            overruled.add("options")
         fields["set_aside"] = {k: v for k, v in self.set_aside.items() if k not in overruled}
         if settings or "learner" in fields:
             fields["chosen_by"] = "user"

@@ -4,58 +4,51 @@ from dataclasses import replace
 from typing import Any
 
 from simlab.datasets.table import Table
-from simlab.inputs.aims import CLASS_SETTINGS, check_aim
+from simlab.inputs.aims import AIMS, check_aims
 from simlab.inputs.inputs import Inputs
 from simlab.inputs.prepared import Prepared
 from simlab.inputs.settings import Setup, Training
 from simlab.learners.registry import learner_for
 from simlab.phrases import listing
 
-TITLES = {"scoring": "headline score", "labels_per_class": "labels per class", **CLASS_SETTINGS}
-
 
 def suited_setup(
     table: Table, setup: Setup, earlier: Setup | None, pinned: list[int]
 ) -> tuple[Setup, list[str]]:
-    """The setup with the group and time that can split a table, and a note on each that cannot.
+    """The setup with a group or time that can split a table, and a note if its own cannot.
 
-    ``earlier`` is the setup that this table, or a version of it, had when it was left. Its columns
-    return with it.
+    ``earlier`` is the setup that this table, or a version of it, had when it was left. Its column
+    returns with it.
     """
-    suited, notes = replace(setup, group=None, time=None), []
-    for role in ("group", "time"):
-        in_use, failure = getattr(setup, role), None
-        for column in dict.fromkeys([in_use, earlier and getattr(earlier, role)]):
-            if column is None:
-                continue
-            try:
-                suited = Prepared.of(table, replace(suited, **{role: column}), pinned).setup
-                failure = None
-                break
-            except ValueError as error:
-                failure = failure or f"The rows are no longer split by '{column}'. {error}"
-        if failure:
-            notes.append(failure)
-    return suited, notes
+    notes = []
+    for each in filter(None, (setup, earlier)):
+        if (column := each.time if each.group is None else each.group) is None:
+            continue
+        suited = replace(setup, group=each.group, time=each.time)
+        try:
+            Prepared.of(table, suited, pinned)
+        except ValueError as error:
+            notes.append(f"The rows are no longer split by '{column}'. {error}")
+        else:
+            return suited, []
+    return replace(setup, group=None, time=None), notes[:1]
 
 
 def with_suited_training(inputs: Inputs) -> tuple[Inputs, list[str]]:
     """With the settings that suit the table, and a note if some had to be set aside."""
     old, table = inputs.training, inputs.data.table
     training, left = _with_suited_learner(old, table.outcome)
-    aside, fields = dict(training.set_aside), {}
-    for name, title in TITLES.items():
-        in_use, waiting = getattr(old, name), aside.pop(name, None)
-        fields[name] = None
-        for value in (in_use, waiting):  # of two that suit, the one that waited wins
-            try:
-                check_aim(name, value, table)
-            except ValueError:
-                aside.setdefault(name, value)
-                if value is in_use:
-                    left.append(f"the {title}")
-            else:
-                fields[name] = fields[name] if value is None else value
+    aside, fields = dict(training.set_aside), dict.fromkeys(AIMS)
+    in_use = {name: getattr(old, name) for name in AIMS if getattr(old, name) is not None}
+    waiting = {name: aside.pop(name) for name in AIMS if name in aside}
+    for name, value in (in_use | waiting).items():
+        try:
+            check_aims(fields | {name: value}, table)
+        except ValueError:
+            aside[name] = value
+        else:
+            fields[name] = value
+    left += [f"the {AIMS[name]}" for name in in_use if name in aside]
     notes = []
     if left:
         notes.append(

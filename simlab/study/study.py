@@ -19,6 +19,7 @@ from simlab.datasets.reading import TableError
 from simlab.datasets.reading.formats.source import load, source_name
 from simlab.datasets.splits import Split
 from simlab.datasets.table import Table
+from simlab.experiments.entrants import DEFAULT_LEARNERS
 from simlab.experiments.papers import Reproduction
 from simlab.inputs import edits, reference_files
 from simlab.inputs.filters import find_rows
@@ -165,7 +166,7 @@ class Study(StudyState):
         """Change ``scaling``, ``seed``, the ``validation`` and ``test`` shares, or how to split.
 
         ``group`` names a column, such as the patient, whose equal values stay on one side of every
-        split, and which is not learned from. ``time`` names one by which the latest rows are tested.
+        split, and which is not learned from. By ``time``, the latest rows are the ones held out.
         Picked rows stay training rows, and a generated set is generated again.
         """
         with self._changing():
@@ -192,13 +193,15 @@ class Study(StudyState):
         *,
         classes: Iterable[Any] = (),
         between: Mapping[str, tuple[float | None, float | None]] | None = None,
+        outcome: tuple[Any, Any] | None = None,
     ) -> np.ndarray:
         """The positions of the training rows that pass every filter.
 
         ``text`` is part of an id or of a text feature, in any case; rows of exactly that name come
-        first. None among the ``classes`` means unlabelled. ``between`` gives features' limits.
+        first. None among the ``classes`` means unlabelled. ``between`` gives features' limits,
+        and ``outcome`` those of a number or of grades. A limit of None is no limit.
         """
-        return find_rows(self.inputs.data, text, classes, between)
+        return find_rows(self.inputs.data, text, classes, between, outcome)
 
     # The reference set
 
@@ -347,6 +350,20 @@ class Study(StudyState):
             again = self._new_run(run.inputs.with_training(**settings), pace)
         return again.resume()
 
+    def refit(self, run: Run, *, pace: float = 0.0) -> Run:
+        """Start a run that fits another's model again on all rows, for delivery.
+
+        It keeps that run's settings and picks, the epochs that it kept, and AutoMetric's winner.
+        No rows are left to test it on, so its model carries that run's score as
+        ``held_out_score_``, and takes over its intervals, threshold and unlike-anything flag.
+        """
+        with self._changing():
+            check_device(run.inputs.training.device)
+            refit = run.refitted(self.runs_started + 1)
+            refit.pace = pace
+            self.add_run(refit)
+        return refit.resume()
+
     def _new_run(self, inputs: Inputs, pace: float) -> Run:
         if obstacle := inputs.obstacle():
             raise ValueError(obstacle)
@@ -358,14 +375,15 @@ class Study(StudyState):
 
     # Comparisons and reproductions
 
-    def compare(
-        self, learners: Iterable[str] = ComparisonSettings.learners, **settings: Any
-    ) -> Job:
+    def compare(self, learners: Iterable[str] | None = None, **settings: Any) -> Job:
         """Start a comparison on this table, with its reference set, scaling and seed.
 
+        It also follows the study's group, time, headline score and class weights.
         The settings are ``folds`` and, as for `simlab.compare`, ``classifiers``, ``case_bases``,
         ``label_counts``, ``reference_sizes`` and ``tune``. Read ``.wait().result``.
         """
+        if learners is None:
+            learners = DEFAULT_LEARNERS[self.table.outcome]
         contenders = ComparisonSettings(list(learners), **settings)
         return self._start(lambda number: ComparisonJob(number, self.inputs, contenders))
 

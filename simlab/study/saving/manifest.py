@@ -11,7 +11,7 @@ from simlab.study.saving.recovery import recover_inputs
 from simlab.study.saving.tables import inputs_to_tree, restore_tables, tables_to_tree
 from simlab.study.state import StudyState
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 Tree = dict[str, Any]
 Kind = TypeVar("Kind", bound=StudyState)

@@ -1,13 +1,13 @@
 """Opening a study whose current table, split, reference set or settings cannot be read."""
 
 from contextlib import suppress
-from dataclasses import asdict
 from typing import Any
 
 from simlab.inputs.inputs import Inputs
 from simlab.inputs.prepared import Prepared
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import Setup, Training
+from simlab.learners.registry import learner_for
 from simlab.study.saving.parts import PartReader
 from simlab.study.saving.tables import (
     inputs_from_tree,
@@ -15,6 +15,7 @@ from simlab.study.saving.tables import (
     split_of,
     table_from_tree,
 )
+from simlab.study.saving.training import training_to_tree
 
 
 def recover_inputs(tree: dict[str, Any], parts: PartReader) -> Inputs:
@@ -48,8 +49,8 @@ def recover_inputs(tree: dict[str, Any], parts: PartReader) -> Inputs:
         split = Prepared.of(table, setup, sorted(references.rows), None, corrections).split
         parts.losses[-1] += " The rows were split again."
     names = {"references": parts.adopt(references), "split": parts.adopt(split)}
-    training = asdict(Training())
+    default = training_to_tree(Training(learner_for(Training.learner, table.outcome).name))
+    with_defaults = inputs_from_tree(saved | names | {"training": default}, parts)
     with parts.dispensable("The training settings"):
-        Training(**saved["training"])
-        training = saved["training"]
-    return inputs_from_tree(saved | names | {"training": training}, parts)
+        return inputs_from_tree(saved | names, parts)
+    return with_defaults

@@ -1,14 +1,19 @@
 """Saving a run, with its models and its test results."""
 
+import math
 from typing import Any
 
+import pandas as pd
+
+from simlab.background.refit import Refit
 from simlab.background.run import Run
-from simlab.experiments.evaluation import Evaluation, Fold
-from simlab.model import Model
+from simlab.experiments.evaluation import Evaluation
+from simlab.model import HeldOutScore, Model
 from simlab.study.saving.parts import PartReader, PartWriter, piece_to_tree
 from simlab.study.saving.tables import inputs_from_tree, inputs_to_tree, split_of
 
 piece_to_tree.register(Model, Model.to_tree)
+piece_to_tree.register(Evaluation, Evaluation.to_tree)
 
 
 def run_to_tree(run: Run, parts: PartWriter) -> dict[str, Any]:
@@ -21,27 +26,37 @@ def run_to_tree(run: Run, parts: PartWriter) -> dict[str, Any]:
         "splits": [parts.add(split) for split in run.splits],
         "evaluation": None if status == "running" else parts.add(run.evaluation),
         "models": [parts.add(model) for model in run.models],
+        "refit": run.refit and _refit_to_tree(run.refit, status in ("running", "paused"), parts),
     }
 
 
 def run_from_tree(tree: dict[str, Any], parts: PartReader) -> Run:
     inputs = inputs_from_tree(tree["inputs"], parts)
-    splits = [split_of(name, inputs.data.table, parts) for name in tree["splits"]]
-    run = Run(tree["number"], inputs, splits)
-    run.models = [parts.get(name, Model.from_tree) for name in tree["models"]]
-    run.evaluation = parts.get(tree["evaluation"], lambda saved: _evaluation(saved, run))
+    table, whole = inputs.data.table, inputs.data.setup.time is None
+    splits = [split_of(name, table, parts, whole=whole) for name in tree["splits"]]
+    refit = _refit(tree["refit"], parts) if tree.get("refit") else None  # formats 1 to 3 have none
+    run = Run(tree["number"], inputs, splits, refit)
+    run.models = models = _models(tree["models"], parts)
+    run.evaluation = parts.get(
+        tree["evaluation"], lambda saved: Evaluation.from_tree(saved, splits, models, inputs.labels)
+    )
     run.seconds = float(tree["seconds"])
     return run
 
 
-@piece_to_tree.register
-def _evaluation_to_tree(evaluation: Evaluation) -> dict[str, Any]:
-    folds = [{"actual": fold.actual, "predicted": fold.predicted} for fold in evaluation.folds]
-    return {"optimistic": evaluation.optimistic, "folds": folds}
+def _refit_to_tree(refit: Refit, unfinished: bool, parts: PartWriter) -> dict[str, Any]:
+    """Once a refit has ended it needs no other run's models, so deleting that run frees them."""
+    models = [parts.add(model) for model in refit.models if unfinished]
+    score = {key: None if pd.isna(value) else value for key, value in refit.score._asdict().items()}
+    return vars(refit) | {"models": models, "score": score}
 
 
-def _evaluation(tree: dict[str, Any], run: Run) -> Evaluation:
-    folds = zip(run.splits, run.models, tree["folds"], strict=True)
-    return Evaluation(
-        [Fold(split, model, **saved) for split, model, saved in folds], tree["optimistic"]
+def _refit(tree: dict[str, Any], parts: PartReader) -> Refit:
+    score = {key: math.nan if value is None else value for key, value in tree["score"].items()}
+    return Refit(
+        **tree | {"models": _models(tree["models"], parts), "score": HeldOutScore(**score)}
     )
+
+
+def _models(names: list[str], parts: PartReader) -> list[Model]:
+    return [parts.get(name, Model.from_tree) for name in names]

@@ -13,9 +13,10 @@ from simlab.datasets.table import Reading, Table
 from simlab.inputs.inputs import Inputs
 from simlab.inputs.prepared import Prepared
 from simlab.inputs.reference_set import ReferenceSet
-from simlab.inputs.settings import Setup, Training, Upload
+from simlab.inputs.settings import Setup, Upload
 from simlab.references import Recipe
 from simlab.study.saving.parts import PartReader, PartWriter, piece_to_tree
+from simlab.study.saving.training import training_from_tree, training_to_tree
 from simlab.study.state import StudyState
 from simlab.study.tables.earlier import KnownTable
 from simlab.study.tables.sources import Sources
@@ -81,7 +82,7 @@ def inputs_to_tree(inputs: Inputs, parts: PartWriter) -> dict[str, Any]:
         "setup": asdict(inputs.data.setup),
         "split": parts.add(inputs.data.split),
         "references": parts.add(inputs.references),
-        "training": asdict(inputs.training),
+        "training": training_to_tree(inputs.training),
     }
 
 
@@ -98,15 +99,19 @@ def inputs_from_tree(tree: dict[str, Any], parts: PartReader) -> Inputs:
     references = parts.get(tree["references"], references_from_tree)
     if not np.isin(sorted(references.rows), data.split.train).all():
         raise ValueError("a reference is not a training row")
-    # Formats 1 and 2 lack both keys. Their learner counts as chosen, so that it stays.
-    training = {"same_labels": False, "chosen_by": "user"} | tree["training"]
-    return Inputs(data, references, Training(**training))
+    inputs = Inputs(data, references, training_from_tree(tree["training"]))
+    inputs.check_training()
+    return inputs
 
 
-def split_of(name: str, table: Table, parts: PartReader) -> Split:
+def split_of(name: str, table: Table, parts: PartReader, *, whole: bool = True) -> Split:
+    """A saved split. Only a fold by time need not be ``whole``: it leaves out the later rows."""
     split = parts.get(name, lambda tree: Split(**tree))
-    rows = np.concatenate([split.train, split.validation, split.test])
-    if not np.array_equal(np.sort(rows), np.arange(len(table))):
+    rows, expected = (
+        np.concatenate([split.train, split.validation, split.test]),
+        np.arange(len(table)),
+    )
+    if not np.array_equal(np.sort(rows), expected if whole else np.intersect1d(rows, expected)):
         raise ValueError("a split does not match its table")
     return split
 
@@ -118,7 +123,7 @@ def _split_to_tree(split: Split) -> dict[str, Any]:
 
 @piece_to_tree.register
 def _table_to_tree(table: Table) -> dict[str, Any]:
-    keys = ("features", "ids", "notes", "warnings", "name", "credit")
+    keys = ("features", "ids", "notes", "warnings", "name", "credit", "outcome", "ignored")
     tree = {key: getattr(table, key) for key in keys}
     tree |= {
         "labels": table.labels.to_frame("label"),
@@ -126,6 +131,8 @@ def _table_to_tree(table: Table) -> dict[str, Any]:
         "reading": None,
         "typed": True,
     }
+    if table.outcome == "ordered":  # Parquet keeps neither unused categories nor numeric ones
+        tree |= {"labels": table.labels.cat.codes.to_frame("label"), "grades": table.classes}
     if table.reading:
         tree["reading"] = asdict(table.reading) | {"roles": list(table.reading.roles.items())}
     return tree
@@ -133,6 +140,11 @@ def _table_to_tree(table: Table) -> dict[str, Any]:
 
 def table_from_tree(tree: dict[str, Any]) -> Table:
     labels = tree.pop("labels")["label"].rename(tree.pop("label_name"))
+    tree.setdefault("outcome", "class")  # formats 1 to 3 know no other
+    if grades := tree.pop("grades", None):
+        labels = pd.Series(
+            pd.Categorical.from_codes(labels, grades, ordered=True), name=labels.name
+        )
     if not tree.pop("typed", False):  # formats 1 and 2
         tree["features"] = keep_categories(tree["features"])
     if reading := tree.pop("reading"):

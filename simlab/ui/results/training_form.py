@@ -6,12 +6,15 @@ from typing import Any
 
 import streamlit as st
 
+from simlab.inputs.settings import Setup
 from simlab.learners.options import Option
-from simlab.learners.registry import LEARNERS
+from simlab.learners.registry import learner_for, learners_for
+from simlab.learners.spec import Spec
 from simlab.objectives.kernels import available_devices, check_device
 from simlab.reports.next_steps import flat_boundary_notice
 from simlab.ui import session
 from simlab.ui.common import widgets
+from simlab.ui.results import aims_form
 from simlab.ui.text import plain
 
 DEVICES = {
@@ -98,10 +101,28 @@ def _device(chosen: str) -> None:
     )
 
 
+def _title(spec: Spec, kind: str) -> str:
+    ignores_order = kind == "ordered" and not spec.regresses
+    return f"{spec.title} (ignores the order)" if ignores_order else spec.title
+
+
+def _about_folds(setup: Setup) -> str:
+    turns = "every row takes a turn as a test row"
+    if setup.group is not None:
+        turns = f"the rows of each '{plain(setup.group)}' take a turn as test rows"
+    elif setup.time is not None:
+        turns = f"each period of '{plain(setup.time)}' is tested after training on the earlier ones"
+    return (
+        f"One split uses the Data page's. With k folds, {turns}, and a generated reference set is "
+        "generated again in each fold."
+    )
+
+
 def aim() -> None:
     """The choice in plain words. A learner chosen in `settings` shows as a third."""
-    training = session.study().inputs.training
-    aims, chosen = dict(AIMS), training.learner
+    study = session.study()
+    training, chosen = study.inputs.training, study.inputs.training.learner
+    aims = {learner_for(name, study.table.outcome).name: words for name, words in AIMS.items()}
     if chosen not in aims:
         aims[chosen] = ("Use the learner that I chose", f"{plain(training.title)}, as set below")
     widgets.radio(
@@ -115,8 +136,10 @@ def aim() -> None:
 def settings() -> None:
     study = session.study()
     training = study.inputs.training
-    spec = training.spec
-    learners = {name: learner.title for name, learner in LEARNERS.items()}
+    spec, kind = training.spec, study.table.outcome
+    learners = {name: _title(each, kind) for name, each in learners_for(kind).items()}
+    with st.container():
+        aims_form.rare_classes(study)
     widgets.selectbox(
         "Learner",
         learners,
@@ -129,23 +152,25 @@ def settings() -> None:
             _option(option, training.options[option.name], spec.defaults[option.name])
     if flat := flat_boundary_notice(study.inputs):
         st.info(flat)
+    aims_form.headline(study)
     widgets.selectbox(
         "Test on",
         {k: "One split" if k == 1 else f"{k} folds" for k in sorted({1, 3, 5, 10, training.folds})},
         _bound("folds", training.folds),
-        help=(
-            "One split uses the Data page's. With k folds, every row takes a turn as a test "
-            "row, and a generated reference set is generated again in each fold."
-        ),
+        help=_about_folds(study.inputs.data.setup),
     )
-    shown, more = st.container(), st.expander("More settings")
+    shown = st.container()
+    with st.container():
+        aims_form.mistakes(study)
+    more = st.expander("More settings")
     for i, option in enumerate(spec.options):
         if option.name == "embedding":
             continue
         with more if i >= spec.shown else shown:
             _option(option, training.options[option.name], spec.defaults[option.name])
-    with shown if spec.weighs == "landmarks" or training.labels_per_class else more:
-        _labels(training.labels_per_class)
+    if kind != "number":
+        with shown if spec.weighs == "landmarks" or training.labels_per_class else more:
+            _labels(training.labels_per_class)
     # A GPU that this machine lacks stops any learner, so the box must be there to change it.
     if "device" in spec.defaults or training.device not in ("auto", "cpu", "torch-cpu"):
         with more:
@@ -155,5 +180,5 @@ def settings() -> None:
         on_click=study.reset_training,
         type="tertiary",
         icon=":material/restart_alt:",
-        help="The learner stays. Its settings, the folds, the labels and the device are reset.",
+        help="The learner stays. Its options and all the other settings on this page are reset.",
     )
