@@ -1,4 +1,4 @@
-"""The built-in datasets: the eleven that the papers use, and digits."""
+"""The built-in datasets: the eleven that the papers use, digits, and one with a numeric outcome."""
 
 import multiprocessing
 import os
@@ -14,6 +14,7 @@ import pandas as pd
 
 from simlab._paths import ROOT
 from simlab.datasets import generators
+from simlab.datasets.outcomes import Kind
 from simlab.datasets.table import Table
 from simlab.phrases import name_all
 
@@ -30,16 +31,21 @@ class Entry:
     creators: str
     source: str
     features: list[str]
-    classes: dict[str, Any]
+    classes: dict[str, Any] = field(default_factory=dict)
     licence: str = ""
     source_note: str = ""
     target: str = "default-target"
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    label: str = "class"
+    outcome: Kind = "class"
+    rows: int = 0
+    options: dict[str, Any] = field(default_factory=dict)
+    repository: str = "UCI Machine Learning Repository"
 
     @property
     def n_rows(self) -> int:
-        return sum(int(np.sum(size)) for size in self.classes.values())
+        return self.rows or sum(int(np.sum(size)) for size in self.classes.values())
 
     @property
     def local_file(self) -> Path | None:
@@ -68,9 +74,9 @@ def load_dataset(name: str) -> Table:
     """Load a built-in dataset.
 
     ``<name>.csv`` in the folder that ``SIMLAB_DATA`` names comes first. Otherwise wine, iris,
-    breast, digits, balance and waveform need no network, and seeds, user, ionosphere, sonar, liver
-    and pima are downloaded from OpenML once and cached. A download that fails, or takes over 30
-    seconds, raises a `ValueError`.
+    breast, digits, diabetes, balance and waveform need no network, and seeds, user, ionosphere,
+    sonar, liver and pima are downloaded from OpenML once and cached. A download that fails, or
+    takes over 30 seconds, raises a `ValueError`. The outcome of diabetes is a number.
 
     Examples
     --------
@@ -86,16 +92,17 @@ def load_dataset(name: str) -> Table:
     else:
         X, y, origin = _fetch(entry)
         features = pd.DataFrame(np.asarray(X, dtype=float), columns=entry.features)
-        labels = pd.Series(y, name="class", dtype="str")
+        labels = pd.Series(y, name=entry.label)
         origin = f"{origin} {entry.source_note}".strip()
     licence = f"Licence: {entry.licence}." if entry.licence else "No licence confirmed."
     return Table(
         features,
-        labels,
+        labels.astype("str") if entry.outcome == "class" else labels,
         notes=[origin, *entry.notes, *entry.warnings],
         warnings=list(entry.warnings),
         name=entry.title,
-        credit=f"{entry.about} By {entry.creators}; UCI Machine Learning Repository. {licence}",
+        credit=f"{entry.about} By {entry.creators}; {entry.repository}. {licence}",
+        outcome=entry.outcome,
     )
 
 
@@ -104,19 +111,19 @@ def _read_local(entry: Entry, path: Path) -> tuple[pd.DataFrame, pd.Series]:
 
     expected = (entry.n_rows, len(entry.features))
     try:
-        table = read_table(path, label="class")
+        table = read_table(path, label=entry.label, outcome=entry.outcome)
         if table.features.shape != expected:
             raise ValueError("It has {} rows and {} features.".format(*table.features.shape))
     except ValueError as error:
         raise ValueError(
             f"{path.name} in the SIMLAB_DATA folder is not {entry.title}, which has {expected[0]} "
-            f"rows, {expected[1]} features and a column 'class'. {error}"
+            f"rows, {expected[1]} features and a column '{entry.label}'. {error}"
         ) from error
-    return table.features, table.labels.astype("str")
+    return table.features, table.labels
 
 
 def _fetch(entry: Entry) -> tuple[Any, Any, str]:
-    """A dataset's values and class names from its usual source, and a note on that source."""
+    """A dataset's values and labels from its usual source, and a note on that source."""
     import sklearn.datasets
 
     kind, key = entry.source.split(":")
@@ -124,8 +131,8 @@ def _fetch(entry: Entry) -> tuple[Any, Any, str]:
         X, codes = getattr(generators, key)()
         return X, np.array(list(entry.classes))[codes], ""
     if kind == "sklearn":
-        X, codes = getattr(sklearn.datasets, key)(return_X_y=True)
-        return X, _name_classes(entry, codes), "Loaded from scikit-learn."
+        X, y = getattr(sklearn.datasets, key)(return_X_y=True, **entry.options)
+        return X, _name_classes(entry, y) if entry.classes else y, "Loaded from scikit-learn."
     try:
         X, codes = _download(int(key), entry.target)
         if X.shape != (entry.n_rows, len(entry.features)):

@@ -1,6 +1,7 @@
 """A table of cases, as the readers and the catalogue return it."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -10,6 +11,7 @@ import pandas as pd
 from simlab.datasets.encoders import settle_types
 from simlab.datasets.encoders.cells import as_text
 from simlab.datasets.frames import CATEGORIES, as_frame, as_labels, has_names
+from simlab.datasets.grades import find_order, in_order
 from simlab.datasets.outcomes import Kind, Numbers, check_kind, is_ordered
 from simlab.phrases import name_all
 
@@ -41,8 +43,7 @@ class Reading:
     outcome : {"class", "ordered", "number"}
         What kind of thing the labels were read as.
     order : list of str
-        The grades from lowest to highest. For plain classes that look like grades, it is the
-        order that they would be given.
+        The grades from lowest to highest. In an error about their order, the labels to put in one.
     """
 
     format: str
@@ -167,6 +168,28 @@ class Table:
         ids[name] = values.astype(object).map(as_text, na_action="ignore").astype("str")
         return replace(self, features=self.features.drop(columns=name), ids=ids)
 
+    def with_outcome(self, outcome: Kind, order: Iterable[Any] | None = None) -> "Table":
+        """The table with its labels taken as classes, as grades or as a number.
+
+        Without an ``order``, grades keep the one that they have, or take the one that they show.
+        """
+        outcome, labels = check_kind(outcome), self.labels
+        labels = _as_numbers(labels) if outcome == "number" else _as_classes(labels)
+        if outcome == "ordered":
+            if order is None and is_ordered(self.labels):
+                order = self.labels.cat.categories
+            elif order is None and not (order := find_order(labels.dropna().unique().tolist())):
+                raise ValueError(
+                    f"The labels do not show their order: {name_all(self.classes)}. Give the "
+                    "order, from lowest to highest."
+                )
+            labels = in_order(labels, order)
+        reading = self.reading
+        if reading is not None:
+            grades = labels.cat.categories if outcome == "ordered" else []
+            reading = replace(reading, outcome=outcome, order=[str(grade) for grade in grades])
+        return replace(self, labels=labels, outcome=outcome, reading=reading)
+
     @cached_property
     def classes(self) -> list[Any]:
         """The classes, in the order that learners and charts use. A number has none."""
@@ -205,6 +228,23 @@ def _guessed_kind(labels: pd.Series) -> Kind:
         return "class"
     numbers = labels.dropna().to_numpy(dtype=float)
     return "class" if (numbers == numbers.round()).all() else "number"
+
+
+def _as_numbers(labels: pd.Series) -> pd.Series:
+    numbers = pd.to_numeric(labels.astype(object), errors="coerce").astype(float)
+    if len(words := labels[numbers.isna() & labels.notna()]):
+        raise ValueError(f"The labels are not numbers: they include {name_all(words.unique())}.")
+    return numbers
+
+
+def _as_classes(labels: pd.Series) -> pd.Series:
+    """Labels as whole numbers or as text, with no order."""
+    if isinstance(labels.dtype, pd.CategoricalDtype):
+        labels = labels.astype(object).where(labels.notna(), None)
+    are_numbers = pd.api.types.infer_dtype(labels) in ("integer", "floating", "mixed-integer-float")
+    if are_numbers and _guessed_kind(labels) == "class":
+        return labels.astype("Int64")
+    return labels.astype("str")
 
 
 def _with_codes_as_text(features: pd.DataFrame) -> pd.DataFrame:

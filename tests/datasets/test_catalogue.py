@@ -25,6 +25,16 @@ def test_digits_keep_their_own_names():
     )
 
 
+def test_diabetes_has_a_numeric_outcome_in_its_own_units():
+    data, (X, y) = load_dataset("diabetes"), sklearn.datasets.load_diabetes(return_X_y=True)
+    assert (data.outcome, data.classes, data.labels.name) == ("number", [], "progression")
+    assert data.labels.tolist() == y.tolist()
+    assert (data.features["age"].min(), data.features["age"].max()) == (19, 79)
+    assert_allclose(np.corrcoef(data.features["body_mass_index"], X[:, 2])[0, 1], 1)
+    assert "Efron" in data.credit
+    assert "UCI" not in data.credit
+
+
 def test_generated_waveform_says_so_and_repeats():
     data = load_dataset("waveform")
     assert data.features.shape == (5000, 21)
@@ -33,7 +43,7 @@ def test_generated_waveform_says_so_and_repeats():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", sorted(set(catalogue()) - {"digits"}))
+@pytest.mark.parametrize("name", sorted(set(catalogue()) - {"digits", "diabetes"}))
 def test_local_copies_match_the_catalogue(uci, name):
     data = load_dataset(name)
     assert data.features.columns.tolist() == catalogue()[name].features

@@ -1,15 +1,19 @@
 """Read a file as a table to learn from."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import pandas as pd
 
+from simlab.datasets.leaks import looks_like_an_id
+from simlab.datasets.outcomes import Kind
 from simlab.datasets.reading import limits
-from simlab.datasets.reading.columns.class_column import read_labels
 from simlab.datasets.reading.columns.feature_warnings import check_features
 from simlab.datasets.reading.columns.measurements import describe, is_numeric
 from simlab.datasets.reading.columns.numerals import Numbers, read_numbers
-from simlab.datasets.reading.columns.roles import Values, assign_roles, chosen_roles, named_as_id
+from simlab.datasets.reading.columns.outcome_column import Wanted, read_outcome
+from simlab.datasets.reading.columns.roles import assign_roles, chosen_roles, named_as_id
+from simlab.datasets.reading.columns.values import Values
 from simlab.datasets.reading.formats.recognition import read_columns
 from simlab.datasets.reading.formats.source import Source, source_name
 from simlab.datasets.reading.limits import TableError
@@ -17,7 +21,10 @@ from simlab.datasets.reading.overrides import Key, Options, Report, Sheets, quot
 from simlab.datasets.reading.raw import Column, Columns
 from simlab.datasets.reading.words import as_series, as_written, declared_spellings
 from simlab.datasets.table import ROLES, Role, Table
+from simlab.datasets.times import are_dates
 from simlab.phrases import count, listing
+
+_MOST_KEPT = 20  # ignored columns that a table keeps, to be split by
 
 
 def read_table(
@@ -32,6 +39,8 @@ def read_table(
     encoding: str | None = None,
     roles: Mapping[Key, Role] | None = None,
     keep_apart: bool | Iterable[str] = False,
+    outcome: Kind | None = None,
+    order: Iterable[Any] | None = None,
 ) -> Table:
     """Read a table of cases from a file, deciding whatever is not given.
 
@@ -41,7 +50,7 @@ def read_table(
         Delimited or aligned text, xlsx, xls, ods, Parquet, ARFF, KEEL, Orange or LIBSVM,
         possibly compressed. The format is recognised from the content.
     label : str or int, optional
-        The class column's name, or its position from 0. It overrules a class in `roles`.
+        The column to predict: its name, or its position from 0. It overrules a class in `roles`.
     name : str, optional
         The file's name, if `source` is not a path.
     sheet : str, int or list of them, optional
@@ -57,6 +66,12 @@ def read_table(
     keep_apart : bool or list of str, default=False
         Labels that look alike, such as ``Oak`` and ``oak``, are merged unless the file declares
         them. Each label listed here stays a class of its own. True merges none.
+    outcome : {"class", "ordered", "number"}, optional
+        What kind of thing the labels are. Left out, it is a number if the column has too many
+        different numbers to be classes, and otherwise classes.
+    order : list, optional
+        The grades from lowest to highest, which makes the outcome ordered unless it is given. Left
+        out, an ordered outcome takes the order that the file declares or that the labels show.
 
     Returns
     -------
@@ -73,10 +88,13 @@ def read_table(
     >>> table = read_table(b"length;kind\\n1,5;oak\\n2,5;elm\\n", label="kind")
     >>> table.features["length"].tolist(), table.classes
     ([1.5, 2.5], ['elm', 'oak'])
+    >>> read_table(b"dose,pain\\n1,severe\\n2,mild\\n", "pain", outcome="ordered").classes
+    ['mild', 'severe']
     """
     with reporting() as report:
         expected = (label,) if isinstance(label, str) else ()
         options = Options(sheet, header, separator, decimal, encoding, expected)
+        wanted = Wanted.of(outcome, order, keep_apart, decimal)
         table = read_columns(source, options, report)
         columns = [column for column in table.columns if not column.is_empty]
         if empty := [quote(c.name) for c in table.columns if c.named and c.is_empty]:
@@ -87,12 +105,12 @@ def read_table(
         except TableError:
             report.decide(roles=assign_roles(values, {}, Report()))
             raise
-        decided = assign_roles(values, chosen, report)
+        decided = assign_roles(values, chosen, report, wanted.kind)
         report.decide(roles=decided)
         having = {role: [v for v in values if decided[v.name] == role] for role in ROLES}
         _check_roles(having, chosen)
 
-        labels = read_labels(table, having["class"][0].column, keep_apart, report)
+        labels, kind = read_outcome(table, having["class"][0], wanted, report)
         features = {}
         for feature in having["feature"]:
             if feature.numbers is None:
@@ -116,6 +134,8 @@ def read_table(
             warnings=report.warnings,
             name=source_name(source, name),
             reading=report.reading,
+            outcome=kind,
+            ignored=_to_split_by(having["ignored"]),
         )
 
 
@@ -128,8 +148,22 @@ def _interpret(
     values = []
     for column in columns:
         found = numbers.get(column.name)
-        values.append(Values(column, found.values if found and is_numeric(column, found) else None))
+        numeric = found.values if found and is_numeric(column, found) else None
+        values.append(Values(column, numeric, found))
     return values, numbers
+
+
+def _to_split_by(ignored: list[Values]) -> pd.DataFrame:
+    """The ignored columns that hold dates or ids, or short names of which many recur."""
+    kept = {}
+    for values in ignored:
+        text = as_written(values.column.text).rename(values.name)
+        recur = values.is_free_text and values.distinct < 0.9 * values.size
+        if are_dates(text) or looks_like_an_id(text) or (recur and text.str.len().max() <= 40):
+            kept[values.name] = text
+        if len(kept) == _MOST_KEPT:
+            break
+    return pd.DataFrame(kept)
 
 
 def _check_roles(having: dict[Role, list[Values]], chosen: dict[str, Role]) -> None:

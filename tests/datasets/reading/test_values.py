@@ -137,7 +137,7 @@ def test_short_codes_keep_their_case():
 
 def test_tiny_continuous_and_single_classes():
     assert warned(read_table(file(x=NOISE, kind=["rare", *"ab" * 20])), '"rare" (1)')
-    assert warned(read_table(file(x=NOISE, w=NOISE[3:]), "w"), "looks continuous")
+    assert warned(read_table(file(x=NOISE, w=NOISE[3:]), "w", outcome="class"), "looks continuous")
     assert warned(read_table(file(x=NOISE, kind="a"), "kind"), "only one class")
 
 

@@ -54,6 +54,16 @@ def read_labels(
     return cells.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get).rename(column.name)
 
 
+def are_crowded(sizes: list[int]) -> bool:
+    """Whether classes of these sizes are many, and mostly too small to learn."""
+    return len(sizes) > 10 and bool(np.median(sizes) < _TINY)
+
+
+def are_fractions(labels: list[str]) -> bool:
+    """Whether labels are all bare numbers, and not all plain whole ones."""
+    return bool(matches(pa.array(labels), _NUMBER).all()) and _integers(labels) is None
+
+
 def _restore_truth_spellings(cells: pa.Array, written: pa.Array) -> pa.Array:
     """The cells, with True and False as written wherever the file spells one in several ways."""
     for word in ("True", "False"):
@@ -90,7 +100,7 @@ def _check_class_count(classes: int, name: str, slack: int = 1) -> None:
         raise TableError(
             f"The class column {name} has {classes:,} different values, and the limit is "
             f"{limits.MAX_CLASSES} classes. Choose another column as the class, or group its "
-            "values into ranges.",
+            "values into ranges. If they are measurements, choose a number as the kind of outcome.",
             "label",
         )
 
@@ -197,12 +207,12 @@ def _check_classes(cells: pa.Array, name: str, report: Report) -> None:
     if len(sizes) == 1:
         report.warn(f"The class column {name} has only one class. Learning needs at least two.")
     labels = pa.array(list(sizes))
-    crowded = len(sizes) > 10 and np.median(list(sizes.values())) < _TINY
+    crowded = are_crowded(list(sizes.values()))
     fractions = len(sizes) > 5 and not pa.types.is_integer(cells.type)
     if matches(labels, _NUMBER).all() and (crowded or fractions):
         report.warn(
             f"The class column {name} looks continuous: it has {len(sizes)} different numbers. "
-            "Choose another column as the class, or group its values into ranges."
+            "If they are measurements, choose a number as the kind of outcome."
         )
     elif tiny := [f"{quote(label)} ({size})" for label, size in sizes.items() if size < _TINY]:
         report.warn(

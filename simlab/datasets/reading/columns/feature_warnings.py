@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from simlab.datasets.reading.columns.roles import Values
+from simlab.datasets.reading.columns.values import Values
 from simlab.datasets.reading.overrides import Report, quote
 from simlab.datasets.reading.words import MISSING_TEXT, among, fold
 from simlab.phrases import count, listing
@@ -17,7 +17,7 @@ _FEWEST_ROWS = 20
 
 
 def check_features(features: list[Values], labels: pd.Series, report: Report) -> None:
-    """Report gaps, look-alike categories, and columns that give the class away."""
+    """Report gaps, look-alike categories, and columns that give the outcome away."""
     if gaps := {v.name: len(labels) - v.size for v in features if v.size < len(labels)}:
         report.note(
             f"Missing values: {count(sum(gaps.values()), 'cell')} in {listing(map(quote, gaps))}."
@@ -43,7 +43,13 @@ def check_features(features: list[Values], labels: pd.Series, report: Report) ->
     rows = np.flatnonzero(classes >= 0)
     if len(rows) > _SAMPLE_ROWS:
         rows = np.random.default_rng(0).choice(rows, _SAMPLE_ROWS, replace=False)
-    if leaks := [quote(v.name) for v in features if _gives_away(v, rows, classes[rows])]:
+    if labels.dtype.kind == "f":
+        if leaks := [quote(v.name) for v in features if _tracks(v, rows, labels.to_numpy())]:
+            report.warn(
+                f"The outcome is given away by {listing(leaks)}: one such column puts the rows in "
+                "the same order. If it would not be known for a new case, ignore it."
+            )
+    elif leaks := [quote(v.name) for v in features if _gives_away(v, rows, classes[rows])]:
         report.warn(
             f"The class is given away by {listing(leaks)}: one such column is enough to tell "
             "every row's class. If it would not be known for a new case, ignore it."
@@ -88,6 +94,15 @@ def _holds_sentences(values: Values) -> bool:
     if len(once) < max(5, len(counts) / 2):
         return False
     return bool(pc.mean(pc.count_substring(once, " ")).as_py() >= 2)
+
+
+def _tracks(values: Values, rows: np.ndarray, outcome: np.ndarray) -> bool:
+    """Whether a number rises or falls with a numeric outcome in all but a few steps."""
+    if values.numbers is None:
+        return False
+    rows = rows[~np.isnan(values.numbers[rows])]
+    steps = np.sign(np.diff(values.numbers[rows][np.argsort(outcome[rows], kind="stable")]))
+    return bool(np.count_nonzero(steps) >= _FEWEST_ROWS and abs(steps[steps != 0].mean()) > 0.96)
 
 
 def _gives_away(values: Values, rows: np.ndarray, classes: np.ndarray) -> bool:

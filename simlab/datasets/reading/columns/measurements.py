@@ -1,5 +1,7 @@
 """Tell a measurement from codes that hold digits, and report what reading it as numbers dropped."""
 
+from functools import partial
+
 import numpy as np
 import pyarrow.compute as pc
 
@@ -76,13 +78,17 @@ def _are_codes(column: Column, numbers: Numbers) -> bool:
     return bool(counted_from_one or repeated or consecutive or lettered.sum() * 2 > size)
 
 
+def cells_at(table: Columns, column: Column, cells: np.ndarray, most: int = 1) -> str:
+    """The first cells of a mask as written, each with its place in the file."""
+    rows = np.flatnonzero(cells)[:most]
+    return listing(f"{quote(column.text[row].as_py())} on {table.where(row)}" for row in rows)
+
+
 def describe(table: Columns, column: Column, numbers: Numbers, report: Report) -> None:
     """Report what reading a column as numbers dropped."""
     name = quote(column.name)
 
-    def examples(cells: np.ndarray, most: int = 1) -> str:
-        rows = np.flatnonzero(cells)[:most]
-        return listing(f"{quote(column.text[row].as_py())} on {table.where(row)}" for row in rows)
+    examples = partial(cells_at, table, column)
 
     def holding(cells: np.ndarray) -> str:
         if cells.sum() == 1:

@@ -31,6 +31,7 @@ _MONEY = re.compile(
     r"[$€£¥]|\b(profits?|income|earnings|revenues?|balance|cash ?flow|cash|equity|margin|surplus"
     r"|ebit(da)?|pnl|p&l|amount|usd|eur|gbp)\b"
 )
+_POINT_CURRENCIES = ("$", "£", "¥")  # which nobody writes with a decimal comma and three decimals
 _NAMES = {".": "point", ",": "comma"}
 # Normalising would turn 10⁴ into 104, and 1½ into 11/2.
 _NOT_RAISED = re.compile(f"[^{marks.SUPERSCRIPTS}¼½¾]+")
@@ -153,7 +154,8 @@ def _read_parentheses(name: str, numbers: Numbers) -> None:
 def _note_thousands(name: str, scan: _Scan, decimal: str, report: Report) -> None:
     """Say so if only the other columns show that a column's mark parts thousands."""
     grouped = scan.two_ways & (np.abs(scan.by_mark[decimal]) >= 1000)
-    if grouped.any() and not scan.only(decimal).any():
+    evident = decimal == "." and scan.unit in _POINT_CURRENCIES
+    if grouped.any() and not evident and not scan.only(decimal).any():
         row = int(grouped.argmax())
         report.warn(
             f"In {quote(name)}, {quote(scan.text[row].as_py())} was read as "
@@ -165,6 +167,12 @@ def _undisputed_mark(table: Columns, scans: dict[str, _Scan], report: Report) ->
     """The mark of a file in which no cell settles it."""
     # Where decimal commas are written, semicolons part the columns.
     european = report.reading is not None and report.reading.separator == ";"
+    for scan in scans.values():
+        if (
+            scan.unit in _POINT_CURRENCIES
+            and matches(scan.text.filter(scan.two_ways), ".*,.*").any()
+        ):
+            return "."
     for name, scan in scans.items():
         doubtful = scan.two_ways
         if doubtful.any() and not european:

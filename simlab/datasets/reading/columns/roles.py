@@ -2,28 +2,21 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from numbers import Integral
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from simlab.datasets.encoders import Date, encoder_for
-from simlab.datasets.reading import limits
+from simlab.datasets.outcomes import Kind
+from simlab.datasets.reading.columns.label_guess import guess_label
+from simlab.datasets.reading.columns.values import DATE, Values
 from simlab.datasets.reading.limits import TableError
 from simlab.datasets.reading.overrides import Key, Report, quote
 from simlab.datasets.reading.raw import Column, Columns, matches
-from simlab.datasets.reading.words import categories, fold, tidy
+from simlab.datasets.reading.words import fold, tidy
 from simlab.datasets.table import ROLES, Role
 from simlab.phrases import listing
 
-_CLASS_WORDS = (
-    r"class(es|e|label)?|klasse|clase|labels?|target",
-    r"species|diagnosis|outcome|variety|survived|y",
-)
 _ID_NAME = re.compile(r"(.* )?(id|uuid|identifier)|id .*|unnamed 0|row ?names?")
 _MAYBE_ID_NAME = re.compile(
     r"|n°|(.* )?(no|nr|code|name|key|ref|serial( number)?)|index|idx|row|obs"
@@ -35,65 +28,6 @@ _MEASURE_NAME = re.compile(
     r"|weight|temp|temperature|score|rank)s?\b"
 )
 _NOTES_NAME = re.compile(r"(.* )?(notes?|comments?|remarks?|commentaires?|bemerkung(en)?)")
-_DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|\pL{3,9})[-/. ](\d{4}|\d\d))([ T]\d\d?:.*)?"
-
-
-@dataclass(eq=False)
-class Values:
-    """A column that holds data, with its numbers if it is numeric."""
-
-    column: Column
-    numbers: np.ndarray | None
-
-    @property
-    def name(self) -> str:
-        return self.column.name
-
-    @cached_property
-    def words(self) -> str:
-        """The name in lower-case words: ``passenger id`` for ``PassengerId``."""
-        parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name) if self.column.named else ""
-        return " ".join(re.findall(r"[^\W_]+°?", parted.lower()))
-
-    @cached_property
-    def text(self) -> pa.Array:
-        return categories(self.column.text, self.column.declared)
-
-    @cached_property
-    def known(self) -> np.ndarray:
-        return np.empty(0) if self.numbers is None else self.numbers[~np.isnan(self.numbers)]
-
-    @cached_property
-    def is_whole(self) -> bool:
-        return self.numbers is not None and bool((self.known == np.round(self.known)).all())
-
-    @cached_property
-    def size(self) -> int:
-        return len(self.text) - self.text.null_count if self.numbers is None else len(self.known)
-
-    @cached_property
-    def distinct(self) -> int:
-        if self.numbers is None:
-            return pc.count_distinct(self.text).as_py()
-        return len(pd.unique(self.known))
-
-    @property
-    def are_years(self) -> bool:
-        return self.is_whole and bool(1900 <= self.known.min() <= self.known.max() <= 2100)
-
-    @cached_property
-    def are_dates(self) -> bool:
-        """Whether a model would take this text for dates, and not for categories."""
-        if self.numbers is not None or not matches(self.text.drop_null()[:1000], _DATE).any():
-            return False
-        return encoder_for(pc.unique(self.text).to_pandas()) is Date
-
-    @property
-    def is_free_text(self) -> bool:
-        if self.numbers is not None or self.distinct <= max(20, self.size / 2):
-            return False
-        # A few dozen short codes, such as 12 and 12A, are categories even in a short table.
-        return self.distinct > 50 or matches(self.text.drop_null(), r"\d{1,3}\pL?").mean() < 0.5
 
 
 def find_column(table: Columns, key: Key, option: str) -> Column:
@@ -135,7 +69,9 @@ def chosen_roles(
     return chosen
 
 
-def assign_roles(columns: list[Values], chosen: dict[str, Role], report: Report) -> dict[str, Role]:
+def assign_roles(
+    columns: list[Values], chosen: dict[str, Role], report: Report, kind: Kind | None = None
+) -> dict[str, Role]:
     """The role of every column: the caller's, else the file's, else a guess that is reported."""
     roles: dict[str, Role] = {}
     reasons: dict[str, list[str]] = {}
@@ -148,7 +84,7 @@ def assign_roles(columns: list[Values], chosen: dict[str, Role], report: Report)
         roles[values.name] = role
     if "class" not in chosen.values():
         free = [values for values in columns if values.name not in chosen]
-        label = _guess_class(free, roles, report)
+        label = guess_label(free, roles, kind, report)
         if label:
             roles[label.name] = "class"
     for reason, names in reasons.items():
@@ -172,7 +108,7 @@ def _guess_role(values: Values, columns: list[Values], report: Report) -> tuple[
     if values.numbers is None:
         if _NOTES_NAME.fullmatch(values.words):
             return "ignored", "Ignored, as notes"
-        if matches(values.text.drop_null()[:1000], _DATE).mean() > 0.9:
+        if matches(values.text.drop_null()[:1000], DATE).mean() > 0.9:
             return "ignored", "Ignored, as dates"
     if _is_id(values, first=values is columns[0]):
         return as_id
@@ -247,53 +183,3 @@ def _is_serial_number(values: Values, columns: list[Values]) -> bool:
     numeric = [other.numbers[:2000] for other in columns[:50] if other.numbers is not None]
     ranks = pd.DataFrame(np.column_stack(numeric)).corr("spearman").iloc[0, 1:]
     return not (ranks.abs() > 0.6).any()
-
-
-def _guess_class(free: list[Values], roles: dict[str, Role], report: Report) -> Values | None:
-    declared = [values for values in free if values.column.role == "class"]
-    if declared:
-        report.note(f"The class is {quote(declared[0].name)}, as the file declares.")
-        for other in declared[1:]:
-            roles[other.name] = "ignored"
-            report.warn(f"The file also declares {quote(other.name)} as a class. It was ignored.")
-        return declared[0]
-    features = [values for values in free if roles[values.name] == "feature"]
-    named = [values for values in free if values.size and not values.column.role]
-    label = _named_as_class(named) or _shaped_as_class(features)
-    # Sheets joined from a workbook may each hold one class.
-    label = label or next((v for v in free if v.column.role == "id" and v.name == "sheet"), None)
-    say = report.note if label else report.warn
-    label = label or (features[-1] if features else None)
-    if label:
-        say(f"The class was guessed to be {quote(label.name)}. Choose another column if it is not.")
-    return label
-
-
-def _named_as_class(columns: list[Values]) -> Values | None:
-    if any(values.words == "x" for values in columns):  # Then y is a coordinate.
-        columns = [values for values in columns if values.words != "y"]
-    for rank, words in enumerate(_CLASS_WORDS):
-        for values in reversed(columns):
-            discrete = values.numbers is None or (values.is_whole and values.distinct <= 20)
-            if re.fullmatch(f"{words}|class (label|name|id)", values.words) and (
-                discrete or rank == 0
-            ):
-                return values
-    return None
-
-
-def _shaped_as_class(features: list[Values]) -> Values | None:
-    """Of the columns with a few repeated values, the last or first; else the likeliest."""
-
-    def is_discrete(values: Values) -> bool:
-        if values.numbers is not None and not values.is_whole:
-            return False
-        few = values.size / (2 if values.numbers is not None and values.size > 6 else 1)
-        return 2 <= values.distinct <= min(few, limits.MAX_CLASSES) and not values.are_years
-
-    likely = [values for values in features if is_discrete(values)]
-    few = [values for values in likely if values.numbers is None or values.distinct <= 10]
-    for edge in features[-1:] + features[:1]:
-        if edge in few:
-            return edge
-    return min(reversed(likely), key=lambda v: (v.numbers is not None, v.distinct), default=None)
