@@ -64,6 +64,9 @@ def train_again(run: Run) -> None:
 
 def agreement(run: Run) -> None:
     st.header("Do the folds agree?", anchor=False)
+    if run.refit_of:
+        st.markdown(f"A refit has one model. To compare folds, choose run {run.refit_of} above.")
+        return
     if len(run.models) < 2 or run.evaluation is None:
         st.markdown("Cross-validation learns a metric in each fold, and these can be compared.")
         st.button(

@@ -12,7 +12,7 @@ from simlab.study.store import StoredStudy
 from simlab.study.study import Study
 from simlab.ui import recent, session, steps
 from simlab.ui.common import deleting
-from simlab.ui.results import runs
+from simlab.ui.results import card, runs
 
 steps.begin(
     "export",
@@ -89,6 +89,7 @@ with others:
 
 st.header("Take a run away", anchor=False)
 run, fold = runs.require()
+card.refit_offer(run)
 name = f"{file_stem(run.inputs.data.table.name)}-run{run.number}"
 if len(run.models) > 1:
     name += f"-fold{fold + 1}"

@@ -7,16 +7,17 @@ from simlab.reports import metric_panels, run_summaries
 from simlab.reports.choice_panels import choice_panels
 from simlab.reports.projection_views import study_view
 from simlab.reports.run_panels import epochs_kept, has_categories, panels, problems
+from simlab.reports.score_panels import score_panels
 from simlab.ui import session, steps
 from simlab.ui.common import deleting, widgets
 from simlab.ui.common.charts import chart, show_panels
-from simlab.ui.results import runs
+from simlab.ui.results import card, runs
 
 steps.begin(
     "results",
     "Most learners give a **metric**, which says how unlike two cases are: a matrix that stretches "
     "the features, a curve for each of them, or a network. Every model is compared with the plain "
-    "**Euclidean** distance, on rows that it never saw.",
+    "**Euclidean** distance and with the trivial answer, on rows that it never saw.",
 )
 study = session.study()
 
@@ -74,8 +75,15 @@ def learned(run: Run, fold: int) -> None:
     show_panels(panels(run, fold, epoch, problem, by_column), view)
 
 
-run, fold = runs.require(before_learning)
-runs.accuracies(run)
+run, fold = runs.require(before_learning, scored=True)
+card.show(run, fold)
+show_panels(score_panels(run), run.number)
+if run.evaluation:
+    with st.expander("What the scores mean"):
+        for score in run.evaluation.suited_scores:
+            st.markdown(f"**{score.heading}.** {score.about}")
+    card.refit_offer(run)
+st.header("What was learned", anchor=False)
 show_panels(choice_panels(run, fold), (run.number, fold))
 learned(run, fold)
 

@@ -1,15 +1,15 @@
 """k-fold cross-validation, with every automatic choice made again inside each fold."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
 from simlab.datasets.encoders import settle_types
 from simlab.datasets.frames import as_frame
-from simlab.datasets.labels import split_labels
+from simlab.datasets.leaks import leak_notices
 from simlab.datasets.outcomes import Ordered, is_ordered, outcome_for
 from simlab.datasets.scores import headline_score
 from simlab.datasets.splits import row_mask
@@ -26,9 +26,7 @@ from simlab.experiments.folds import (
 )
 from simlab.learners.base import Learner
 from simlab.learners.checks import SimlabWarning
-from simlab.model import Model, resolve_learner
-
-MANY_VALUES, FEW_ROWS_A_VALUE = 20, 4  # whole numbers beyond both look like a measurement
+from simlab.model import Model, aims
 
 
 def cross_validate(
@@ -84,51 +82,38 @@ def cross_validate(
     (True, 5)
     """
     model = model if isinstance(model, Model) else Model(model)
-    learner = resolve_learner(model.learner)
     X = settle_types(as_frame(X))
     y = label_series(y, len(X))
+    learner = aims.given_learner(model.learner, model.classifier, y)
     _check_outcome(learner, y, labels_per_class)
     if scoring is None:
-        scoring = getattr(model, "scoring", None)
+        scoring = model.scoring
     as_grades = judged_as_grades(learner.spec, y, scoring)
     outcome = outcome_for(Ordered if as_grades else learner.spec.outcome, y)
     headline = headline_score(outcome.kind, outcome.encode(y), scoring)
-    if scoring is not None and not as_grades:
+    if scoring is not None:
         model = clone(model).set_params(scoring=headline.name)
     picked = row_mask(reference_mask, len(X), "reference_mask")
     few = FewLabels(y, labels_per_class, picked, random_state)
     # A reference case needs its label, and a landmark does not.
     mask = picked if learner.spec.takes_landmarks else few.picks
     folding = n_splits if cv is None else cv
-    planned = plan_folds(model, y, folding, picked, random_state, groups=groups, times=times, X=X)
+    planned = plan_folds(learner, y, folding, picked, random_state, groups=groups, times=times, X=X)
     splits = [few.arrange_fold(split) for split in planned]
+    leaks = leak_notices(X, None, splits, labels=y, groups=groups, times=times)
+    for leak in leaks:
+        warnings.warn(leak, SimlabWarning, stacklevel=2)
     folds = [FoldRows(X, few.of_fold(split), split, mask, groups=groups) for split in splits]
     models = FoldRunner(seeded(model, random_state), folds).fit(n_jobs)
     given = learner.given_points(lambda points: points)
-    return evaluate(models, folds, bool(picked.any() or given), headline.name)
+    evaluation = evaluate(models, folds, bool(picked.any() or given), headline.name)
+    return replace(evaluation, notices=tuple(leaks))
 
 
 def _check_outcome(learner: Learner, y: pd.Series, labels_per_class: int | None) -> None:
     """Refuse a number that would be treated as classes, or warn if it could be either."""
-    if is_ordered(y):
-        return
-    if learner.spec.regresses:
-        if labels_per_class is not None:
-            raise ValueError("labels_per_class needs classes or grades, not a number.")
-        return
-    labels = split_labels(y)[1]
-    if labels.dtype.kind not in "iuf":
-        return
-    remedy = (
-        f"{learner.spec.title} predicts classes. To estimate a number, use a regressor: "
-        "AutoMetricRegressor, SoftNNRegressor, XCoSiLRegressor or CCoATRegressor."
-    )
-    if (labels != labels.round()).any():
-        raise ValueError(f"The outcome is continuous, but {remedy}")
-    if (distinct := len(np.unique(labels))) > max(MANY_VALUES, len(labels) / FEW_ROWS_A_VALUE):
-        warnings.warn(
-            f"The outcome has {distinct:,} different numbers in {len(labels):,} rows, and each is "
-            f"taken as a class, since {remedy}",
-            SimlabWarning,
-            stacklevel=3,
-        )
+    if learner.spec.regresses and labels_per_class is not None and not is_ordered(y):
+        raise ValueError("labels_per_class needs classes or grades, not a number.")
+    aims.divide(dict.fromkeys(aims.NAMES), learner, None, y)
+    for notice in aims.label_notices(learner, y):
+        warnings.warn(notice, SimlabWarning, stacklevel=3)

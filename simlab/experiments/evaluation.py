@@ -1,6 +1,6 @@
 """A fitted model's test scores, beside those of the Euclidean baselines and the trivial answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -328,10 +328,20 @@ class Evaluation:
 
     @classmethod
     def from_tree(
-        cls, tree: dict[str, Any], splits: Sequence[Split], models: Sequence[Model]
+        cls,
+        tree: dict[str, Any],
+        splits: Sequence[Split],
+        models: Sequence[Model],
+        labels: Callable[[Split], pd.Series] | None = None,
     ) -> Self:
-        """The reverse of `to_tree`. An older tree has no probabilities and no trivial answer."""
+        """The reverse of `to_tree`.
+
+        An older tree has no probabilities and no trivial answer. The latter is worked out again if
+        ``labels`` gives those that a split was shown.
+        """
         folds = [Fold.from_tree(*each) for each in zip(tree["folds"], splits, models, strict=True)]
+        if labels is not None and "scoring" not in tree:
+            folds = [fold.with_trivial(labels(fold.split)) for fold in folds]
         notices = tuple(map(str, tree.get("notices", ())))
         evaluation = cls(
             folds, tree["optimistic"], tree.get("scoring"), notices, tree.get("grades")

@@ -78,6 +78,8 @@ class FoldRunner:
     folds : list of FoldRows
     resumed : list of Model, optional
         Each fold's model as it was left, to carry on from. They are not changed.
+    calibrate : bool, default=True
+        Whether a model may be fitted again on parts of its rows, to set a decision rule.
 
     Attributes
     ----------
@@ -86,10 +88,17 @@ class FoldRunner:
     """
 
     def __init__(
-        self, model: Model, folds: Sequence[FoldRows], resumed: Sequence[Model] = ()
+        self,
+        model: Model,
+        folds: Sequence[FoldRows],
+        resumed: Sequence[Model] = (),
+        *,
+        calibrate: bool = True,
     ) -> None:
         self.folds, self._learner = folds, resolve_learner(model.learner)
         self._resuming = bool(resumed)
+        # The folds of a regressor lend each other their errors, and need no fits for intervals.
+        self._calibrate = calibrate and not (model.spec.regresses and len(folds) > 1)
         self.models = [each.snapshot() for each in resumed] or [clone(model) for _ in folds]
 
     def epochs(self, heartbeat: Heartbeat | None = None) -> Iterator[int]:
@@ -106,6 +115,7 @@ class FoldRunner:
                 lockstep=lockstep,
                 resume=self._resuming,
                 preprocessor=fold.preprocessor,
+                calibrate=self._calibrate,
             )
             for model, fold in zip(self.models, self.folds, strict=True)
         ]
@@ -126,7 +136,7 @@ class FoldRunner:
                 warnings.warn(notice, SimlabWarning, stacklevel=3)
             return self.models
         fits = (
-            delayed(model.fit)(**fold.fit_arguments(self._learner))
+            delayed(model.fit)(**fold.fit_arguments(self._learner), calibrate=self._calibrate)
             for model, fold in zip(self.models, self.folds, strict=True)
         )
         with threadpool_limits(None if n_jobs in (None, 1) else 1):
@@ -147,8 +157,12 @@ class FoldRunner:
 def evaluate(
     models: Sequence[Model], folds: Sequence[FoldRows], optimistic: bool, scoring: str | None = None
 ) -> Evaluation:
-    """Score each fold's model on its test rows, beside the baselines and the trivial answer."""
-    y = folds[0].y
+    """Score each fold's model on its test rows, beside the baselines and the trivial answer.
+
+    A regressor that has no intervals gets them from the other folds, so the result may hold copies
+    of the models.
+    """
+    models, y = _with_intervals(models, folds), folds[0].y
     grades = Ordered.of(y) if judged_as_grades(models[0].spec, y, scoring) else None
     scored = [
         score_fold(model, rows.X, rows.y, rows.split, rows.groups, grades)
@@ -157,6 +171,24 @@ def evaluate(
     evaluation = Evaluation(scored, optimistic, grades=None if grades is None else grades.classes)
     headline = headline_score(evaluation.kind, evaluation.outcome.encode(y), scoring)
     return replace(evaluation, scoring=headline.name)
+
+
+def _with_intervals(models: Sequence[Model], folds: Sequence[FoldRows]) -> Sequence[Model]:
+    """Each regressor, with intervals as wide as the other folds' errors on other rows call for."""
+    if len(models) < 2 or all(model.has_intervals or not model.spec.regresses for model in models):
+        return models
+    tests = [rows.split.test for rows in folds]
+    measured = [
+        model.calibrated(rows.X.iloc[test], rows.y.iloc[test])
+        for model, rows, test in zip(models, folds, tests, strict=True)
+    ]
+    lent = []
+    for model, own in zip(models, tests, strict=True):
+        others = [
+            m for m, test in zip(measured, tests, strict=True) if not np.isin(test, own).any()
+        ]
+        lent.append(model if model.has_intervals or not others else model.calibrated_like(others))
+    return lent
 
 
 def judged_as_grades(spec: Spec, y: pd.Series, scoring: str | None) -> bool:
@@ -178,14 +210,12 @@ def plan_folds(
     outcome: type[Outcome] | None = None,
     X: Any = None,
 ) -> list[Split]:
-    """The folds. To stop early or set a threshold, each gives up training rows for validation.
+    """The folds. To stop early, each gives up training rows for validation.
 
     ``n_splits`` and the keywords are as for `fold_rows`. The validation rows are whole groups, or
     the latest of a fold's training rows.
     """
     learner = learner or Learner()
-    if isinstance(learner, Model) and not hasattr(learner, "validation_share"):
-        learner = resolve_learner(learner.learner)
     common = {"random_state": seed, "outcome": outcome or learner.spec.outcome}
     folds = fold_rows(y, n_splits, pinned=picked, groups=groups, times=times, X=X, **common)
     if not (share := learner.validation_share):

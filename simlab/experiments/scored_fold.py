@@ -1,6 +1,6 @@
 """One fold's test rows, as its model and the baselines predict them."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,11 +11,12 @@ from simlab.datasets.labels import split_labels
 from simlab.datasets.outcomes import Numbers, Ordered, Outcome
 from simlab.datasets.splits import Split
 from simlab.learners.base import Learner
-from simlab.learners.registry import learner_for
+from simlab.learners.registry import is_built_in, learner_for
 from simlab.model import Model
 from simlab.model.predictor import Predictor
 
 MAX_KNN_PAIRS = 2e9  # beyond this many test × training rows, the k-NN baseline is left out
+MAX_FLAG_PAIRS = 2e8  # and beyond this many, the test rows are not checked for being unfamiliar
 MAX_FIGURES = 5e6  # beyond this many rows × classes, no probabilities or scores are kept
 NEIGHBOURS = {"class": 3, "ordered": 10, "number": 10}  # of the Euclidean baseline
 INTERVAL_LEVEL = 0.9
@@ -63,8 +64,16 @@ class Fold:
             raise ValueError("the test results do not agree in shape")
         return fold
 
+    def with_trivial(self, y: pd.Series) -> Self:
+        """With the trivial answer of the training rows among all these labels, if it lacks that."""
+        if "trivial" in self.predicted:
+            return self
+        outcome, labels = self.model.predictor_.learner.outcome_, y.iloc[self.split.train]
+        said = _trivial(outcome, labels, len(self.actual), ranks=False)
+        return replace(self, predicted=self.predicted | {"trivial": said.predicted})
 
-class _Said(NamedTuple):
+
+class Said(NamedTuple):
     """What one method says of the test rows."""
 
     predicted: np.ndarray
@@ -92,17 +101,22 @@ def score_fold(
     if labels.count() * len(test) <= MAX_KNN_PAIRS:
         baselines["knn"] = euclidean_baseline(outcome).fitted_copy(train, labels)
     ranks = outcome.kind == "class" and len(X) * len(model.classes_) <= MAX_FIGURES
-    said = {"learned": _ask(predictor, test, ranks)}
-    said |= {key: _ask(Predictor(baseline), test, ranks) for key, baseline in baselines.items()}
+    said = {"learned": ask_predictor(predictor, test, ranks)}
+    said |= {
+        key: ask_predictor(Predictor(baseline), test, ranks) for key, baseline in baselines.items()
+    }
     said["trivial"] = _trivial(outcome, labels, len(test), ranks)
+    actual = _values(outcome, y.iloc[split.test])
     return Fold(
         split,
         model,
-        _values(outcome, y.iloc[split.test]),
+        actual,
         {key: each.predicted for key, each in said.items()},
         {key: each.probabilities for key, each in said.items() if each.probabilities is not None},
         {key: each.scores for key, each in said.items() if each.scores is not None},
         None if groups is None else group_codes(groups)[split.test],
+        _covered(model, X.iloc[split.test], actual),
+        _unfamiliar(model, X.iloc[split.test], len(train)),
     )
 
 
@@ -121,37 +135,78 @@ def trivial_target(outcome: Outcome, targets: np.ndarray) -> Any:
     return np.bincount(known).argmax()
 
 
-def _trivial(outcome: Any, labels: pd.Series, n_rows: int, ranks: bool) -> _Said:
+def _trivial(outcome: Any, labels: pd.Series, n_rows: int, ranks: bool) -> Said:
     targets = outcome.encode(labels)
     predicted = outcome.decode(np.full(n_rows, trivial_target(outcome, targets)))
     if not ranks:
-        return _Said(predicted)
+        return Said(predicted)
     sizes = np.bincount(targets[targets >= 0], minlength=len(outcome.classes))
-    return _Said(predicted, np.tile(sizes / sizes.sum(), (n_rows, 1)))
+    return Said(predicted, np.tile(sizes / sizes.sum(), (n_rows, 1)))
 
 
-def _ask(predictor: Predictor, rows: np.ndarray, ranks: bool) -> _Said:
-    methods = predictor.spec.methods if ranks else frozenset()
-    predicted = predictor.ask("predict", rows)
-    if "predict_proba" in methods:
-        return _Said(predicted, probabilities=predictor.ask("predict_proba", rows))
-    if "decision_function" in methods:
-        scores = np.asarray(predictor.ask("decision_function", rows), dtype=float)
-        if scores.ndim == 1:
-            scores = np.column_stack([-scores, scores])
+def ask_predictor(predictor: Predictor, rows: np.ndarray, ranks: bool) -> Said:
+    """Its predictions for scaled rows and, if it ``ranks`` them, any figures for each class."""
+    figures = _figures(predictor, rows) if ranks else None
+    if figures is None:
+        return Said(predictor.ask("predict", rows))
+    predicted = _classes(predictor, rows, figures)
+    if "predict_proba" in predictor.spec.methods or predictor.decision:
+        return Said(predicted, probabilities=figures)
+    return Said(predicted, scores=_leads(figures))
+
+
+def _figures(predictor: Predictor, rows: np.ndarray) -> np.ndarray | None:
+    """Probabilities or else scores, shape (n, K), of which the highest is the likeliest."""
+    methods = predictor.spec.methods
+    if "predict_proba" in methods or predictor.decision:
+        figures = np.asarray(predictor.ask("predict_proba", rows), dtype=float)
+    elif "decision_function" in methods:
+        figures = np.asarray(predictor.ask("decision_function", rows), dtype=float)
+        if figures.ndim == 1:
+            figures = np.column_stack([-figures, figures])
     elif "energy" in methods:
-        scores = -np.asarray(predictor.ask("energy", rows), dtype=float)
+        figures = -np.asarray(predictor.ask("energy", rows), dtype=float)
     else:
-        return _Said(predicted)
-    if scores.shape[1] != len(predictor.learner.classes_):  # one for each pair of classes, say
-        return _Said(predicted)
-    return _Said(predicted, scores=_leads(scores))
+        return None
+    # An SVM may give a score for each pair of classes.
+    return figures if figures.shape[1] == len(predictor.learner.classes_) else None
+
+
+def _classes(predictor: Predictor, rows: np.ndarray, figures: np.ndarray) -> np.ndarray:
+    """The predictions. Comparing the rows with every training row is too slow to do twice."""
+    if predictor.decision:
+        return predictor.decision.decide(figures)
+    spec = predictor.spec
+    if not (spec.keeps_every_row and is_built_in(spec.name)):
+        return predictor.ask("predict", rows)
+    predicted = predictor.learner.classes_[figures.argmax(axis=1)]
+    if (tied := np.sum(figures == figures.max(axis=1, keepdims=True), axis=1) > 1).any():
+        predicted[tied] = predictor.ask("predict", rows[tied])
+    return predicted
 
 
 def _leads(scores: np.ndarray) -> np.ndarray:
     """Each class's lead over the best other one, which can be compared between rows."""
     second, best = np.sort(scores, axis=1)[:, -2:].T[:, :, None]
-    return np.nan_to_num(scores - np.where(scores == best, second, best))
+    return np.nan_to_num(
+        scores - np.where(scores == best, second, best), posinf=1e300, neginf=-1e300
+    )
+
+
+def _covered(model: Model, rows: pd.DataFrame, actual: np.ndarray) -> np.ndarray | None:
+    """None also if so few rows were held out that they cannot vouch for the level."""
+    intervals = model.intervals_
+    if intervals is None or intervals.highest_level < INTERVAL_LEVEL:
+        return None
+    ends = model.predict_interval(model.preprocessor_.encoded(rows), INTERVAL_LEVEL)
+    low, high, truth = map(model.outcome_.encode, (*ends.T, actual))
+    return (low <= truth) & (truth <= high)
+
+
+def _unfamiliar(model: Model, rows: pd.DataFrame, n_training: int) -> np.ndarray | None:
+    if n_training * len(rows) > MAX_FLAG_PAIRS or not model.has_flag:
+        return None
+    return model.is_unfamiliar(model.preprocessor_.encoded(rows))
 
 
 def _values(outcome: Any, labels: pd.Series) -> np.ndarray:

@@ -6,6 +6,8 @@ from scipy.stats import norm
 from simlab.datasets.outcomes import Estimate, proportion
 from simlab.datasets.scores import Answers, Score
 
+LEVEL = 0.05  # below this p-value, a difference is called more than chance
+TIE = 1e-12  # a smaller difference between two scores is rounding
 Z = float(norm.ppf(0.975))
 RESAMPLES, FEWEST_RESAMPLES = 500, 50
 MOST_RESAMPLED_ROWS = 10_000

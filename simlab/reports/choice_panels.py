@@ -1,11 +1,12 @@
 """What a learner that chooses among others, such as AutoMetric, tried and chose."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 
 from simlab.background.run import Run
+from simlab.datasets.scores import SCORES
 from simlab.model import Model
 from simlab.phrases import listing
 from simlab.reports.panel import Panel
@@ -54,9 +55,13 @@ def choice_panels(run: Run, fold: int = 0) -> Iterator[Panel]:
         {
             "candidate": scores.index,
             choice_heading(model): np.where(scores["chosen"], "★", ""),
-            "validation accuracy": _written(scores["accuracy"], ".1%", "not tried"),
-            "loss (lower is better)": _written(scores["loss"], ".3f"),
-            "seconds": _written(scores["seconds"], ".1f"),
+            **{
+                f"validation {score.title}": _written(scores[name], score.text, "not tried")
+                for name in scores
+                if (score := SCORES.get(name))
+            },
+            "loss (lower is better)": _written(scores["loss"], "{:.3f}".format),
+            "seconds": _written(scores["seconds"], "{:.1f}".format),
         }
     )
     about = (
@@ -71,5 +76,5 @@ def choice_panels(run: Run, fold: int = 0) -> Iterator[Panel]:
     yield Panel("candidates", f"What {model.spec.title} tried", about.strip(), table)
 
 
-def _written(values: pd.Series, style: str, missing: str = "") -> list[str]:
-    return [missing if np.isnan(value) else format(value, style) for value in values]
+def _written(values: pd.Series, write: Callable[[float], str], missing: str = "") -> list[str]:
+    return [missing if np.isnan(value) else write(value) for value in values]

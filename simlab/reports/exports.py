@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from simlab.analysis.goodness import problem_names
 from simlab.background.run import Run
 from simlab.datasets.spreadsheets import free_name, to_csv
 from simlab.embeddings import Spline
@@ -18,19 +17,25 @@ from simlab.phrases import name_all
 from simlab.reports.choice_panels import choice_heading
 from simlab.reports.metric_panels import reading
 from simlab.reports.notebook import notebook
+from simlab.reports.run_panels import weight_names
+from simlab.reports.run_summaries import method_titles
 
 MOST_COLUMNS = 100  # whose curves and local similarities are exported
 
 
 @dataclass(frozen=True)
 class Export:
-    """One kind of file. ``make`` takes a run and a fold, from 0. ``suits`` a model's spec."""
+    """One kind of file. ``make`` takes a run and a fold, from 0. ``suits`` a model's spec.
+
+    ``available`` says whether a run has what the file is made from.
+    """
 
     title: str
     about: str
     suffix: str
     make: Callable[[Run, int], bytes]
     suits: Callable[[Spec], bool] = lambda spec: True
+    available: Callable[[Run], bool] = lambda run: True
 
 
 def file_stem(name: str) -> str:
@@ -47,11 +52,11 @@ def _axes(values: np.ndarray, index: object = None) -> pd.DataFrame:
 
 
 def _all_rows(run: Run, fold: int) -> pd.DataFrame:
-    """Every row of the table: its name, class and side of the split, then its features."""
+    """Every row of the table: its name, outcome and side of the split, then its features."""
     data, split = run.inputs.data, run.splits[fold]
     rows = case_table(data, np.arange(len(data.table)))
-    side = np.full(len(rows), "training", dtype=object)
-    side[split.validation], side[split.test] = "validation", "test"
+    side = np.full(len(rows), "unused", dtype=object)  # a fold by time leaves out the later rows
+    side[split.train], side[split.validation], side[split.test] = "training", "validation", "test"
     rows.insert(2, free_name("split", rows.columns), side)
     return rows
 
@@ -66,8 +71,8 @@ def _weights(run: Run, fold: int) -> bytes:
     model = run.models[fold]
     learner, features = model.learner_, model.preprocessor_
     if model.spec.weighs == "features":
-        return _matrix(pd.DataFrame(learner.coef_.T, features.names, problem_names(learner)))
-    weights = pd.DataFrame(learner.alpha_.T, columns=problem_names(learner))
+        return _matrix(pd.DataFrame(learner.coef_.T, features.names, weight_names(model)))
+    weights = pd.DataFrame(learner.alpha_.T, columns=weight_names(model))
     weights.insert(0, "landmark", model.reference_names_)
     return to_csv(pd.concat([weights, features.unscale(learner.landmarks_)], axis=1))
 
@@ -107,6 +112,32 @@ def _candidates(run: Run, fold: int) -> bytes:
     return to_csv(scores.rename(columns={"chosen": choice_heading(model)}))
 
 
+def _scores(run: Run, fold: int) -> bytes:
+    evaluation, lines = run.evaluation, []
+    assert evaluation is not None
+    for method, title in method_titles(run).items():
+        for score in evaluation.suited_scores:
+            lines.append((title, score.name, "", *evaluation.estimate(score.name, method)))
+        if evaluation.kind != "number":
+            for row in evaluation.per_class(method).itertuples():
+                recall = row.recall, row.recall_low, row.recall_high, row.rows
+                precision = row.precision, row.precision_low, row.precision_high, row.predicted
+                lines.append((title, "recall", str(row.Index), *recall))
+                lines.append((title, "precision", str(row.Index), *precision))
+    columns = ["method", "score", "class", "value", "low", "high", "rows"]
+    table = pd.DataFrame(lines, columns=columns).dropna(subset="value")
+    return to_csv(table.drop(columns="class") if evaluation.kind == "number" else table)
+
+
+def _test_predictions(run: Run, fold: int) -> bytes:
+    tables = []
+    for number, (model, split) in enumerate(zip(run.models, run.splits, strict=True), 1):
+        rows = case_table(run.inputs.data, split.test)
+        rows.insert(2, free_name("fold", rows.columns), number)
+        tables.append(prediction_table(model, rows)[0].set_axis(split.test))
+    return to_csv(pd.concat(tables).sort_index(kind="stable"))
+
+
 EXPORTS = {
     "model": Export(
         "Model",
@@ -123,9 +154,24 @@ EXPORTS = {
     ),
     "predictions": Export(
         "Predictions",
-        "For every row of the table: its class, scores and any nearest training cases.",
+        "For every row of the table: its prediction, with scores or an interval, and any nearest "
+        "training cases.",
         "-predictions.csv",
         lambda run, fold: to_csv(prediction_table(run.models[fold], _all_rows(run, fold))[0]),
+    ),
+    "scores": Export(
+        "Test scores",
+        "Every score with its 95% interval, for the model, the baselines and the trivial answer.",
+        "-scores.csv",
+        _scores,
+        available=lambda run: run.evaluation is not None,
+    ),
+    "test-predictions": Export(
+        "Test predictions",
+        "The test rows of all folds, each predicted by the model that did not see it.",
+        "-test-predictions.csv",
+        _test_predictions,
+        available=lambda run: run.evaluation is not None,
     ),
     "transformed": Export(
         "Transformed rows",
@@ -171,16 +217,17 @@ EXPORTS = {
     ),
     "candidates": Export(
         "Candidates",
-        "What was tried, with each one's validation accuracy, loss and time.",
+        "What was tried, with each one's validation score, loss and time.",
         "-candidates.csv",
         _candidates,
         lambda spec: spec.chooses,
     ),
     "curves": Export(
         "Learning curves",
-        "Loss, accuracy and step for each fold and epoch.",
+        "Loss, score and step for each fold and epoch.",
         "-curves.csv",
         lambda run, fold: to_csv(run.curves()),
+        available=lambda run: bool(run.histories),
     ),
     "references": Export(
         "Reference set",
@@ -191,7 +238,7 @@ EXPORTS = {
     ),
     "weights": Export(
         "Weights",
-        "Of each feature or landmark, for each class against the others.",
+        "Of each feature or landmark: in the estimate, or for each class against the others.",
         "-weights.csv",
         _weights,
         lambda spec: bool(spec.weighs),
@@ -219,5 +266,5 @@ def exports_of(run: Run, fold: int = 0) -> dict[str, Export]:
     return {
         name: export
         for name, export in EXPORTS.items()
-        if export.suits(spec) and (name != "curves" or run.histories)
+        if export.suits(spec) and export.available(run)
     }

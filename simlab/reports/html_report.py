@@ -13,13 +13,20 @@ from simlab.background.run import Run
 from simlab.experiments.papers import Reproduction
 from simlab.experiments.standings import Comparison
 from simlab.inputs import reference_files
-from simlab.reports import comparison_results, metric_panels, run_convergence, run_summaries
+from simlab.reports import (
+    comparison_results,
+    metric_panels,
+    run_convergence,
+    run_summaries,
+    verdicts,
+)
 from simlab.reports.choice_panels import choice_panels
 from simlab.reports.contents import StudyContents
 from simlab.reports.panel import Panel
 from simlab.reports.plots.scatter import balance_figure
 from simlab.reports.plots.scripts import asset, figure_data, plotly_loader
 from simlab.reports.run_panels import panels
+from simlab.reports.score_panels import score_panels
 
 MOST_LINES = 200
 MOST_LOCAL_SIMILARITIES = 6
@@ -39,18 +46,22 @@ def report(study: StudyContents) -> bytes:
     """The data, the reference set and every run and comparison, with interactive figures."""
     data, references = study.inputs.data, study.inputs.references
     table = data.table
+    outcome, spread = {
+        "class": (f"{len(table.classes)} classes", "Rows in each class"),
+        "ordered": (f"{len(table.classes)} grades", "Rows in each grade"),
+        "number": ("and a number to estimate", "Rows along the outcome's range"),
+    }[table.outcome]
     body = [
         _text("h1", f"{table.name}: a simlab study"),
         _text(
             "p",
-            f"{len(table):,} rows, {table.features.shape[1]} features, {len(table.classes)} "
-            f"classes. {table.credit}",
+            f"{len(table):,} rows, {table.features.shape[1]} features, {outcome}. {table.credit}",
         ),
         *(
             _text("p", note, "warning" if note in table.warnings else "note")
             for note in table.notes
         ),
-        _figure("Rows in each class", balance_figure(table, data.split)),
+        _figure(spread, balance_figure(table, data.split)),
         _text("h2", f"Reference set: {references.title}") if len(references) else "",
         _table(reference_files.to_frame(data, references, readable=True)),
         *(part for run in reversed(study.runs) for part in _run(study, run)),
@@ -104,13 +115,10 @@ def _run(study: StudyContents, run: Run) -> Iterator[str]:
             run.message,
             run_summaries.stale_notice(study, run),
             *run.notices,
-            run_summaries.OPTIMISTIC if run.inputs.optimistic else None,
+            run_summaries.OPTIMISTIC if run.inputs.optimistic and not run.refit else None,
         ]
     )
-    if evaluation:
-        yield _table(run_summaries.accuracy_table(run))
-        if paired := run_summaries.paired_notice(evaluation):
-            yield _text("p", paired, "note")
+    yield from _scores(run)
     settings = _table(run_summaries.settings_table(run))
     yield f"<details><summary>Settings</summary>{settings}</details>"
     if not models:
@@ -133,6 +141,23 @@ def _run(study: StudyContents, run: Run) -> Iterator[str]:
             yield _panels([run_convergence.agreement_panel(run)])
         except ValueError as error:
             yield _text("p", str(error), "note")
+
+
+def _scores(run: Run) -> Iterator[str]:
+    """The Results page's card and its panels of the test rows."""
+    if evaluation := run.evaluation:
+        yield _text("p", verdicts.headline_sentence(run))
+        yield _table(run_summaries.score_table(run))
+        if paired := run_summaries.paired_notice(evaluation):
+            yield _text("p", paired, "note")
+    if carried := verdicts.carried_sentence(run):
+        yield _text("p", carried)
+    yield from (_text("p", remark, "note") for remark in verdicts.remarks(run))
+    yield _warnings(verdicts.verdicts(run))
+    if evaluation:
+        yield _panels(score_panels(run))
+        meanings = (_text("p", f"{s.heading}. {s.about}", "note") for s in evaluation.suited_scores)
+        yield f"<details><summary>What the scores mean</summary>{''.join(meanings)}</details>"
 
 
 def _learned(run: Run) -> Iterator[Panel]:

@@ -19,7 +19,7 @@ def trying(run: Run) -> tuple[str, float]:
     if not run.models:
         return "Trying the first candidate", 0.0
     # The folds take each candidate in turn, but for one whose time has run out.
-    tried = max((model.learner_.scores_["accuracy"].notna() for model in run.models), key=sum)
+    tried = max((model.learner_.scores_["loss"].notna() for model in run.models), key=sum)
     if tried.all():
         return "Starting to train the winner", 1.0
     done, total = int(tried.sum()), len(tried)

@@ -1,21 +1,23 @@
-"""Whether a run lost to a baseline, and what to try next."""
+"""Whether a run lost to a baseline, what would make it sounder, and what to try next."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-import numpy as np
 from scipy.stats import binomtest
 
 from simlab.background.run import Run
+from simlab.experiments.uncertainty import LEVEL, TIE
 from simlab.inputs.inputs import Inputs
 from simlab.learners.automatic.autometric import AutoMetric
 from simlab.objectives import ClassEnergy
 from simlab.phrases import count, duration
-from simlab.reports.comparison_results import LEVEL
-from simlab.reports.run_summaries import accuracy_table
+from simlab.reports.run_summaries import method_titles
+from simlab.reports.verdicts import missed_classes
 
 MORE_TIME = 4
+RARER = 2  # class weights can help a class with at most half the rows of the largest
 TEST_ROWS_WEAR_OUT = (
     "Each time that you choose by these test rows, they flatter the winner a little more. Confirm "
     "your last choice on new rows."
@@ -33,7 +35,8 @@ WITH_A_FOREST: dict[str, Any] = {
 class NextStep:
     """Something to try: its name, a sentence on it, and its words on the command line.
 
-    ``settings`` are for `Study.train_again` or, if it ``compares``, for `Study.compare`.
+    ``settings`` are for `Study.train_again` or, if it ``compares``, for `Study.compare`. A step
+    may instead have a ``setup`` for `Study.configure`, or name the ``page`` on which to take it.
     """
 
     name: str
@@ -41,6 +44,8 @@ class NextStep:
     command: str
     settings: dict[str, Any] = field(default_factory=dict)
     compares: bool = False
+    setup: dict[str, Any] = field(default_factory=dict)
+    page: str = ""
 
 
 BEND = NextStep(
@@ -62,6 +67,24 @@ FOREST = NextStep(
     WITH_A_FOREST,
     compares=True,
 )
+FOREST_OF_NUMBERS = replace(
+    FOREST,
+    about=FOREST.about.replace("logistic", "ridge"),
+    command=FOREST.command.replace("logistic", "ridge"),
+    settings=WITH_A_FOREST | {"learners": ("euclidean", "auto", "ridge", "forest")},
+)
+WEIGH = NextStep(
+    "Weigh the classes equally",
+    "More of a rare class is then found, at the price of more false alarms.",
+    "simlab train with --class-weight balanced",
+    {"class_weight": "balanced"},
+)
+READ_AS_GRADES = NextStep(
+    "Read them as grades",
+    "These classes seem to have an order. Read as grades, a near miss counts less than a far one.",
+    "simlab train with --outcome ordered",
+    page="data",
+)
 
 
 @dataclass(frozen=True)
@@ -80,14 +103,6 @@ class Setback:
         return f"Next, {self.step.name.lower()}. {self.step.about} {TEST_ROWS_WEAR_OUT}"
 
 
-class _Rival(NamedTuple):
-    """A baseline, and the test rows that only the run gets right and that only it does."""
-
-    title: str
-    ours: int
-    theirs: int
-
-
 def setback(run: Run, others: Iterable[Run] = ()) -> Setback | None:
     """How a finished run lost to its best baseline, or None if it lost to none.
 
@@ -95,18 +110,47 @@ def setback(run: Run, others: Iterable[Run] = ()) -> Setback | None:
     """
     if run.status != "finished" or run.evaluation is None:
         return None
-    title, ours, theirs = max(_rivals(run), key=lambda rival: rival.theirs - rival.ours)
-    if theirs <= ours:
+    evaluation, titles = run.evaluation, method_titles(run)
+    leads = {key: evaluation.lead(key) for key in titles if key != "learned"}
+    losses = {key: lead for key, (lead, _) in leads.items() if lead < -TIE}
+    if not losses:
         return None
-    p = binomtest(theirs, ours + theirs).pvalue
+    rival = min(losses, key=lambda key: losses[key])
+    title = titles[rival].replace("Always", "always answering")
+    score, p, test = evaluation.headline, leads[rival][1], "paired test"
+    if score.name == "accuracy":
+        ours, theirs = evaluation.disagreements(rival)
+        if evaluation.groups is None:
+            p, test = binomtest(theirs, ours + theirs).pvalue, "sign test"
+        gap = (
+            f"This run is {count(theirs - ours, 'test row')} behind a baseline: {title}. Where "
+            f"they differ, the baseline gets {theirs:,} right and this run {ours:,}."
+        )
+    else:
+        gap = (
+            f"This run is behind a baseline: {title}. The baseline's {score.title} is "
+            f"{score.text(evaluation.score(method=rival))}, and this run's "
+            f"{score.text(evaluation.score())}."
+        )
     chance = "is more than chance would explain" if p < LEVEL else "could well be chance"
     figure = f"p = {p:.2g}" if p >= 0.001 else "p < 0.001"
-    verdict = (
-        f"This run is {count(theirs - ours, 'test row')} behind a baseline: {title}. Where they "
-        f"differ, the baseline gets {theirs:,} right and this run {ours:,}. That {chance} (sign "
-        f"test, {figure})."
-    )
+    verdict = f"{gap} That {chance} ({test}, {figure})."
     return Setback(verdict, bool(p < LEVEL), _next_step(run, others))
+
+
+def suggestions(run: Run, others: Iterable[Run] = ()) -> list[NextStep]:
+    """What would make a finished run sounder, whether or not it beat the baselines."""
+    if run.status != "finished" or run.evaluation is None:
+        return []
+    data, steps = run.inputs.data, []
+    column = next((leak.group for leak in data.leaks if leak.group), None)
+    if column is not None and data.setup.group is None and data.setup.time is None:
+        steps.append(_split_by(column))
+    if _misses_a_rare_class(run) and _is_new(WEIGH, run, others):
+        steps.append(WEIGH)
+    if data.table.outcome == "class" and data.table.reading and data.table.reading.order:
+        steps.append(READ_AS_GRADES)
+    return steps
 
 
 def flat_boundary_notice(inputs: Inputs) -> str:
@@ -123,18 +167,25 @@ def flat_boundary_notice(inputs: Inputs) -> str:
     )
 
 
-def _rivals(run: Run) -> Iterator[_Rival]:
-    evaluation = run.evaluation
-    assert evaluation is not None
-    for key, title in accuracy_table(run)["method"].drop("learned").items():
-        yield _Rival(title, *evaluation.disagreements(str(key)))
-    ours = theirs = 0
-    for number, fold in enumerate(evaluation.folds):
-        commonest = run.labels(number).iloc[fold.split.train].value_counts().idxmax()
-        right, trivially = fold.actual == fold.predicted["learned"], fold.actual == commonest
-        ours += int(np.sum(right & ~trivially))
-        theirs += int(np.sum(trivially & ~right))
-    yield _Rival("always answering the commonest class", ours, theirs)
+def _split_by(column: str) -> NextStep:
+    return NextStep(
+        "Split by group and train again",
+        f"Keep all the rows of each '{column}' on one side, so that the score is for new ones.",
+        f"simlab train with --group {shlex.quote(column)}",
+        setup={"group": column},
+    )
+
+
+def _misses_a_rare_class(run: Run) -> bool:
+    """Whether a rare class is mostly missed, although nothing was set to prevent that."""
+    assert run.evaluation is not None
+    data, training = run.inputs.data, run.inputs.training
+    aims = (training.class_weight, training.costs, training.threshold)
+    if data.table.outcome != "class" or any(aim is not None for aim in aims):
+        return False
+    sizes = data.table.labels.value_counts()
+    missed = [sizes[name] for name, _, _ in missed_classes(run.evaluation)]
+    return any(size * RARER <= sizes.max() for size in missed)
 
 
 def _more_time(seconds: float) -> NextStep:
@@ -148,21 +199,23 @@ def _more_time(seconds: float) -> NextStep:
     )
 
 
-def _next_step(run: Run, others: Iterable[Run]) -> NextStep:
-    inputs, training = run.inputs, run.inputs.training
-    tried = [
-        other.inputs.training
+def _is_new(step: NextStep, run: Run, others: Iterable[Run]) -> bool:
+    """Whether no other finished run has taken this step on the same rows."""
+    wanted = run.inputs.with_training(**step.settings).training
+    return not any(
+        other.status == "finished"
+        and other.inputs.training == wanted
+        and run.inputs.changes_since(other.inputs) in ([], ["the training settings"])
         for other in others
-        if other.status == "finished"
-        and inputs.changes_since(other.inputs) in ([], ["the training settings"])
-    ]
+    )
 
-    def is_new(step: NextStep) -> bool:
-        return training.changed(**step.settings) not in tried
 
+def _next_step(run: Run, others: Iterable[Run]) -> NextStep:
+    training, others = run.inputs.training, list(others)
+    forest = FOREST if run.inputs.data.table.outcome == "class" else FOREST_OF_NUMBERS
     if training.spec.chooses and any(model.learner_.cut_short_ for model in run.models):
         longer = _more_time(training.options["time_budget"])
-        return longer if is_new(longer) else FOREST
-    if training.options.get("embedding") == "linear" and is_new(BEND):
+        return longer if _is_new(longer, run, others) else forest
+    if training.options.get("embedding") == "linear" and _is_new(BEND, run, others):
         return BEND
-    return SEARCH if not training.spec.chooses and is_new(SEARCH) else FOREST
+    return SEARCH if not training.spec.chooses and _is_new(SEARCH, run, others) else forest

@@ -6,7 +6,7 @@ Users' text enters the notebook only through `repr`, inside code cells.
 import base64
 import json
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pprint import pformat
 from typing import Any
 
@@ -16,10 +16,13 @@ import pandas as pd
 from simlab import __version__
 from simlab.background.run import Run
 from simlab.datasets.catalogue import catalogue, load_dataset
+from simlab.datasets.groups import group_codes
 from simlab.datasets.table import Table
+from simlab.experiments.folds import judged_as_grades
 from simlab.inputs.inputs import Inputs
 from simlab.learners.base import Learner
-from simlab.learners.registry import BUILT_IN
+from simlab.learners.registry import is_built_in
+from simlab.model import aims
 
 NotebookCell = dict[str, Any]
 
@@ -34,14 +37,18 @@ def notebook(run: Run, fold: int = 0) -> bytes:
             "to train the same model again."
         ),
         _code("import numpy as np", "import pandas as pd", "", "import simlab"),
-        _markdown("## Data\n\n`X` holds the features as they were read, and `y` the classes."),
+        _markdown("## Data\n\n`X` holds the features as they were read, and `y` the outcomes."),
         *_data_cells(inputs.data.table),
+        *_apart_cells(inputs),
         *(_reference_cells(inputs, learner) if training.uses_references else []),
         _markdown("## Training"),
         *(_winner_cells(run, fold) if _choice_was_cut(run) else _training_cells(run, fold)),
     ]
-    if run.evaluation:
-        cells.append(_markdown(f"The test accuracy in the app was {run.evaluation.accuracy:.6f}."))
+    if evaluation := run.evaluation:
+        title, score = evaluation.headline.title, evaluation.score()
+        cells.append(_markdown(f"The test {title} in the app was {score:.6f}."))
+    if run.refit:
+        cells += _refit_cells(run)
     cells.append(
         _markdown("## The result\n\nNew rows go in as they are, with the same column names.")
     )
@@ -60,10 +67,18 @@ def notebook(run: Run, fold: int = 0) -> bytes:
 def _training_cells(run: Run, fold: int) -> Iterator[NotebookCell]:
     inputs = run.inputs
     spec, learner = inputs.training.spec, inputs.model().learner
-    if run.choosing:
+    if run.refit:
+        yield _markdown(
+            f"This run refits run {run.refit.of} on all rows, so that one is trained first: its "
+            "held-out rows give the score, the intervals and any threshold. It is trained to its "
+            "end here, even if a stop or a time budget cut it short in the app."
+        )
+        if spec.chooses:
+            learner.set_params(time_budget=None)
+    elif run.choosing:
         yield _markdown(
             f"This run was halted while {spec.title} was still trying candidates. The notebook "
-            "carries the choice through, so its model and accuracy will differ from the app's."
+            "carries the choice through, so its model and score will differ from the app's."
         )
     elif spec.chooses:
         learner.set_params(time_budget=None)
@@ -79,7 +94,7 @@ def _training_cells(run: Run, fold: int) -> Iterator[NotebookCell]:
 
 def _choice_was_cut(run: Run) -> bool:
     """Whether a clock or a halt had a part in what was chosen, or in how long it trained."""
-    if not run.inputs.training.spec.chooses or run.choosing:
+    if not run.inputs.training.spec.chooses or run.choosing or run.refit:
         return False
     learners = [model.learner_ for model in run.models]
     return any(each.scores_["loss"].isna().any() or not each.best_.finished_ for each in learners)
@@ -88,7 +103,6 @@ def _choice_was_cut(run: Run) -> bool:
 def _winner_cells(run: Run, fold: int) -> Iterator[NotebookCell]:
     """Each fold's chosen learner, written out, for as many epochs as it did."""
     inputs, calls = run.inputs, []
-    scaling = f"scaling={inputs.data.setup.scaling!r}"
     for model in run.models:
         winner = model.learner_.best_
         params = winner.get_params() | {"epochs": winner.history_.last_epoch}
@@ -100,34 +114,59 @@ def _winner_cells(run: Run, fold: int) -> Iterator[NotebookCell]:
         "epochs as it did."
     )
     if inputs.training.folds == 1:
-        yield _code(f"learner = {calls[0]}", f"model = simlab.Model(learner, {scaling})")
+        yield _code(f"learner = {calls[0]}", f"model = {_model_call(inputs)}")
         yield from _split_cells(inputs)
         return
     folds = []
     for number, split in enumerate(run.splits):
         hidden = run.labels(number).isna() & inputs.data.table.labels.notna()
-        folds.append(
-            [split.validation.tolist(), split.test.tolist(), hidden[hidden].index.tolist()]
-        )
+        sides = split.train, split.validation, split.test, hidden[hidden].index
+        folds.append([rows.tolist() for rows in sides])
     yield _code(
-        "# Each fold's validation rows, test rows, and rows whose labels were hidden.",
+        "# Each fold's training, validation and test rows, and those whose labels were hidden.",
         f"folds = {_listing(folds)}",
         hidden=True,
     )
     yield _code("learners = [", *(textwrap.indent(f"{call},", "    ") for call in calls), "]")
+    groups = "" if inputs.data.groups is None else ", groups=groups[train]"
     yield _code(
-        "fits, right = [], []",
-        "for learner, (validation, test, hidden) in zip(learners, folds):",
-        "    train = np.setdiff1d(range(len(X)), validation + test)",
-        "    shown = y.astype(object).mask(np.isin(range(len(y)), hidden))",
+        "models, splits = [], []",
+        "for learner, (train, validation, test, hidden) in zip(learners, folds):",
+        "    shown = y.mask(np.isin(range(len(y)), hidden))",
         "    held_out = {}",
         "    if validation:",
         '        held_out = {"X_val": X.iloc[validation], "y_val": y.iloc[validation]}',
-        f"    model = simlab.Model(learner, {scaling})",
-        "    fits.append((model.fit(X.iloc[train], shown.iloc[train], **held_out), train))",
-        "    right.extend(model.predict(X.iloc[test]) == y.iloc[test])",
-        f"(model, train), accuracy = fits[{fold}], float(np.mean(right))",
-        "accuracy",
+        f"    model = {_model_call(inputs)}",
+        f"    models.append(model.fit(X.iloc[train], shown.iloc[train]{groups}, **held_out))",
+        "    splits.append((train, test))",
+        f"model, train = models[{fold}], splits[{fold}][0]",
+    )
+    yield _scoring_cell(inputs, "models", "splits")
+
+
+def _refit_cells(run: Run) -> Iterator[NotebookCell]:
+    inputs, learner = run.inputs, run.unfitted_model().learner
+    assert run.refit is not None
+    if learner.spec.epochs and run.status != "finished":
+        learner.set_params(**{learner.spec.epochs: run.epoch})
+    arguments = ["X", "y", "calibrate=False"]
+    if inputs.picked.any() and learner.accepts_mask:
+        arguments.append("reference_mask=np.isin(range(len(X)), picked)")
+    if inputs.data.groups is not None:
+        arguments.append("groups=groups")
+    yield _markdown(
+        "## The refit\n\nThe same learner, for the epochs that were kept, now sees all rows. No "
+        "rows are left to test it on, so the score above stands for it."
+    )
+    earlier, spelled_out = "result.models", run.refit.params | inputs.training.options
+    if run.refit.winner:
+        earlier = "[each for each in result.models if type(each.learner_.best_) is type(learner)]"
+    yield _code(
+        f"learner = {_learner_call(learner, spelled_out)}",
+        f"model = {_model_call(inputs)}",
+        _call("model.fit", arguments),
+        f"earlier = {earlier}",
+        "model, train = model.calibrated_like(earlier), np.arange(len(X))",
     )
 
 
@@ -148,6 +187,8 @@ def _result_cells(run: Run, fold: int) -> Iterator[NotebookCell]:
     if spec.learns_metric and not spec.has_matrix:
         yield _code("reading.curves(reading.effects.index[:3])")
     yield _code("model.predict(X.head())")
+    if run.models and run.models[fold].has_intervals:
+        yield _code("if model.has_intervals:", "    print(model.predict_interval(X.head()))")
 
 
 def _data_cells(table: Table) -> list[NotebookCell]:
@@ -177,7 +218,35 @@ def _data_cells(table: Table) -> list[NotebookCell]:
             "X, y = table.reset_index(drop=True), pd.Series(table.index, "
             f"name={table.labels.name!r})\nX.head()"
         ),
+        *(_grade_cells(table) if table.outcome == "ordered" else []),
     ]
+
+
+def _grade_cells(table: Table) -> Iterator[NotebookCell]:
+    yield _code(
+        f"grades = {_listing(table.labels.cat.categories.tolist())}  # from lowest to highest",
+        "y = pd.Series(pd.Categorical(y.tolist(), grades, ordered=True), name=y.name)",
+    )
+
+
+def _apart_cells(inputs: Inputs) -> Iterator[NotebookCell]:
+    """The groups or the times by which the rows were split."""
+    data = inputs.data
+    if data.groups is not None:
+        yield _markdown("`groups` numbers each row's group. No group is on two sides of a split.")
+        yield _code(
+            f"group_column = {data.setup.group!r}",
+            f"groups = np.array({_listing(group_codes(data.groups).tolist())})",
+            hidden=True,
+        )
+    if data.times is not None:
+        times = [None if np.isnan(time) else time for time in data.times.tolist()]
+        yield _markdown("`times` puts the rows in order. The latest ones are held out.")
+        yield _code(
+            f"time_column = {data.setup.time!r}  # dates are days since 1970",
+            f"times = np.array({_listing(times)}, dtype=float)",
+            hidden=True,
+        )
 
 
 def _reference_cells(inputs: Inputs, learner: Learner) -> list[NotebookCell]:
@@ -197,19 +266,49 @@ def _reference_cells(inputs: Inputs, learner: Learner) -> list[NotebookCell]:
 
 def _learner_cell(inputs: Inputs, learner: Learner) -> NotebookCell:
     """Every option is spelled out, so that a later change of default does not change the result."""
-    spec = inputs.training.spec
+    module, name = type(learner).__module__, type(learner).__name__
+    own = [f"from {module} import {name}  # your own learner", ""]
+    return _code(
+        *([] if is_built_in(learner.spec.name) else own),
+        f"learner = {_learner_call(learner, inputs.training.options)}",
+        f"model = {_model_call(inputs)}",
+    )
+
+
+def _learner_call(learner: Learner, spelled_out: Collection[str]) -> str:
+    """With these arguments, and any others that differ from their defaults."""
     arguments = [
         f"{name}={_literal(value)}"
         for name, value in learner.get_params().items()
-        if name in inputs.training.options or value != spec.defaults[name]
+        if name in spelled_out or value != learner.spec.defaults[name]
     ]
-    module, name = spec.estimator.__module__, spec.estimator.__name__
-    built_in = spec.name in BUILT_IN
-    return _code(
-        *([] if built_in else [f"from {module} import {name}  # your own learner", ""]),
-        _call(f"learner = simlab.{name}" if built_in else f"learner = {name}", arguments),
-        f"model = simlab.Model(learner, scaling={inputs.data.setup.scaling!r})",
-    )
+    package = "simlab." if is_built_in(learner.spec.name) else ""
+    return _call(package + type(learner).__name__, arguments)
+
+
+def _model_call(inputs: Inputs) -> str:
+    """The model around ``learner``, with any class weights, costs, threshold and score."""
+    model = inputs.model()
+    settings = {name: getattr(model, name) for name in ("scaling", *aims.NAMES)}
+    arguments = [f"{name}={value!r}" for name, value in settings.items() if value is not None]
+    return f"simlab.Model(learner, {', '.join(arguments)})"
+
+
+def _scoring_cell(inputs: Inputs, models: str, splits: str) -> NotebookCell:
+    arguments = [models, "X", "y", splits, f"scoring={inputs.headline.name!r}"]
+    if inputs.data.groups is not None:
+        arguments.append("groups=groups")
+    lines = [f"result = simlab.score_model({', '.join(arguments)})", *_score_lines(inputs)]
+    if inputs.training.labels_per_class:
+        return _code(*lines, "score  # the baselines in result are given all the training labels")
+    return _code(*lines, "result")
+
+
+def _score_lines(inputs: Inputs) -> list[str]:
+    lines = [f"score = result.score({inputs.headline.name!r})"]
+    if inputs.data.table.outcome != "number":
+        lines.append("accuracy = result.accuracy")
+    return lines
 
 
 def _split_cells(inputs: Inputs) -> list[NotebookCell]:
@@ -220,19 +319,23 @@ def _split_cells(inputs: Inputs) -> list[NotebookCell]:
         keep = f"keep=np.isin(train, {kept}), " if kept else ""
         seed = inputs.data.setup.seed
         arguments[1] = f"simlab.hide_labels(y.iloc[train], {shown}, {keep}random_state={seed})"
+        if inputs.data.table.outcome == "ordered":
+            arguments[1] += ".astype(y.dtype)"
     if inputs.picked.any():
         arguments.append("reference_mask=np.isin(train, picked)")
+    if inputs.data.groups is not None:
+        arguments.append("groups=groups[train]")
     for key, name, rows in (("val", "validation", split.validation), ("test", "test", split.test)):
         if len(rows):
             arguments += [f"X_{key}=X.iloc[{name}]", f"y_{key}=y.iloc[{name}]"]
-    score = ["accuracy = model.score(X.iloc[test], y.iloc[test])", "accuracy"]
     return [
         _code(
             f"validation = {_listing(split.validation.tolist())}",
             f"test = {_listing(split.test.tolist())}",
             "train = np.setdiff1d(range(len(X)), validation + test)",
         ),
-        _code(_call("model.fit", arguments), *(score if len(split.test) else [])),
+        _code(_call("model.fit", arguments)),
+        *([_scoring_cell(inputs, "model", "(train, test)")] if len(split.test) else []),
     ]
 
 
@@ -242,10 +345,17 @@ def _folds_cell(inputs: Inputs, fold: int) -> NotebookCell:
         arguments.append(f"reference_mask={inputs.pinned.nonzero()[0].tolist()}")
     if shown := inputs.training.labels_per_class:
         arguments.append(f"labels_per_class={shown}")
+    for name in ("groups", "times"):
+        if getattr(inputs.data, name) is not None:
+            arguments.append(f"{name}={name}")
+    # Any other score is the model's own, and naming it would make early stopping follow it.
+    if judged_as_grades(inputs.training.spec, inputs.data.table.labels, inputs.headline.name):
+        arguments.append(f"scoring={inputs.headline.name!r}")
     arguments.append(f"random_state={inputs.data.setup.seed}")
     return _code(
         _call("result = simlab.cross_validate", arguments),
-        f"model, accuracy = result.models[{fold}], result.accuracy",
+        f"model = result.models[{fold}]",
+        *_score_lines(inputs),
         "result",
     )
 

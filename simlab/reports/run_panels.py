@@ -11,9 +11,9 @@ from simlab.background.run import Run
 from simlab.datasets.encoders import Category, Encoder
 from simlab.datasets.preprocessing import Preprocessor
 from simlab.embeddings import Embedding
+from simlab.model import Model
 from simlab.reports import metric_panels
 from simlab.reports.panel import Panel
-from simlab.reports.plots.matrices import confusion_figure
 from simlab.reports.plots.weights import add_landmarks, margins_figure, signed_bars
 from simlab.reports.projection_views import run_projection, run_view
 
@@ -31,7 +31,12 @@ def epochs_kept(run: Run, fold: int) -> tuple[list[int], int]:
 def problems(run: Run, fold: int) -> list[str]:
     """What each of a classifier's sets of weights separates; none for a metric."""
     model = run.models[fold]
-    return goodness.problem_names(model.learner_) if model.spec.weighs else []
+    return weight_names(model) if model.spec.weighs else []
+
+
+def weight_names(model: Model) -> list[str]:
+    """What each of a model's sets of weights is for. A regressor has one."""
+    return ["The estimate"] if model.spec.regresses else goodness.problem_names(model.learner_)
 
 
 def has_categories(run: Run, fold: int) -> bool:
@@ -73,16 +78,6 @@ def panels(
             weights, names = _by_column(weights, model.preprocessor_, np.ptp)
         bars = signed_bars(weights, names, "weight")
         yield Panel("feature-weights", "Feature weights", about, bars)
-    if run.evaluation:
-        tested = "The test rows, under the final model."
-        if len(run.models) > 1:
-            tested = "The test rows of all folds, each under its own fold's final model."
-        yield Panel(
-            "confusion-matrix",
-            "Confusion matrix",
-            f"{tested} The diagonal is right.",
-            confusion_figure(run.evaluation.confusion()),
-        )
     if spec.weighs == "landmarks":
         yield from _guarantees(run, fold)
 

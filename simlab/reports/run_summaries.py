@@ -1,11 +1,15 @@
 """A run in words, tables and figures: what the pages, the report and the command line share."""
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from simlab.background.jobs import ComparisonJob
 from simlab.background.run import Run
+from simlab.datasets.outcomes import Estimate
 from simlab.datasets.preprocessing import SCALINGS
+from simlab.datasets.scores import SCORES, Score
+from simlab.datasets.table import Table
 from simlab.experiments.evaluation import Evaluation
 from simlab.inputs.inputs import Inputs
 from simlab.inputs.settings import ComparisonSettings
@@ -18,6 +22,7 @@ OPTIMISTIC = (
     "These figures are optimistic: reference cases or corrected labels were chosen with rows of "
     "every fold in view. Picked rows were kept for training in each fold."
 )
+RUN_SCORES = ("score", "on the test rows", "Euclidean k-NN", "trivial answer")
 
 
 def stale_notice(study: StudyContents, work: Run | ComparisonJob) -> str | None:
@@ -54,11 +59,11 @@ def options_notice(inputs: Inputs, contenders: ComparisonSettings) -> str:
 
 def run_curves(run: Run) -> go.Figure:
     training, models = run.inputs.training, run.models
-    stopped_early = training.stops_early and len(models) == 1
+    stopped_early = training.stops_early and len(models) == 1 and not run.refit_of
     kept = models[0].predictor_.learner.kept_epoch if stopped_early else None
     # A learner that ends once it has settled seldom gets near its limit.
     span = max(run.epoch, 5) if run.settles else run.epochs
-    return curves_figure(run.histories, span, run.warmup_epochs, kept)
+    return curves_figure(run.histories, span, run.warmup_epochs, kept, run.inputs.headline)
 
 
 def standing(run: Run) -> str:
@@ -77,7 +82,7 @@ def standing(run: Run) -> str:
 def kept_epochs(run: Run) -> str:
     """The epochs that early stopping went back to, in words; empty if it kept the last ones."""
     learners = [model.predictor_.learner for model in run.models]
-    if run.choosing or not run.inputs.training.stops_early:
+    if run.choosing or run.refit or not run.inputs.training.stops_early:
         return ""
     if all(each.kept_epoch == each.history_.last_epoch for each in learners):
         return ""
@@ -87,25 +92,47 @@ def kept_epochs(run: Run) -> str:
     return f"each fold's best on its validation rows (epochs {epochs})"
 
 
-def accuracy_table(run: Run) -> pd.DataFrame:
-    """A scored run's `Evaluation.summary`, as text, indexed by the keys of `Evaluation.methods`."""
+def method_titles(run: Run) -> dict[str, str]:
+    """The `Evaluation.methods` that are worth showing for a scored run, as pages call them."""
+    assert run.evaluation is not None
+    titles, training = run.evaluation.methods, run.inputs.training
+    if training.labels_per_class and "knn" in titles:
+        titles["knn"] = titles["knn"].replace("all training rows", "same labels")
+    if not training.spec.learns_metric:
+        titles["learned"] = training.spec.title
+        titles.pop("euclidean", None)
+    return titles
+
+
+def score_table(run: Run, name: str | None = None) -> pd.DataFrame:
+    """Each method's headline score, or another, as text, by the keys of `Evaluation.methods`.
+
+    The columns are the method, the score, the rows behind it, and its interval.
+    """
     evaluation = run.evaluation
     assert evaluation is not None
-    table = pd.DataFrame(
-        {
-            "method": row.Index,
-            "test accuracy": f"{row.accuracy:.1%}",
-            "rows right": f"{row.right:,} of {row.rows:,}",
-            "95% interval": f"{row.low:.1%} to {row.high:.1%}",
+    score, lines = evaluation.headline if name is None else SCORES[name], {}
+    for method, title in method_titles(run).items():
+        found = evaluation.estimate(score.name, method)
+        rows = {"rows": f"{found.rows:,}"}
+        if score.name == "accuracy":
+            rows = {"rows right": f"{round(found.value * found.rows):,} of {found.rows:,}"}
+        lines[method] = {
+            "method": title,
+            f"test {score.title}": score.text(found.value),
+            **rows,
+            "95% interval": interval_text(score, found),
         }
-        for row in evaluation.summary().itertuples()
-    ).set_axis(list(evaluation.methods))
-    if run.inputs.training.labels_per_class:
-        table["method"] = table["method"].str.replace("all training rows", "same labels")
-    if not (spec := run.inputs.training.spec).learns_metric:
-        table.loc["learned", "method"] = spec.title
-        return table.drop("euclidean", errors="ignore")
-    return table
+    return pd.DataFrame.from_dict(lines, "index")
+
+
+def accuracy_table(run: Run) -> pd.DataFrame:
+    """`score_table` for the accuracy, whatever the headline is."""
+    return score_table(run, "accuracy")
+
+
+def interval_text(score: Score, found: Estimate) -> str:
+    return "n/a" if np.isnan(found.low) else f"{score.text(found.low)} to {score.text(found.high)}"
 
 
 def paired_notice(evaluation: Evaluation) -> str:
@@ -119,26 +146,72 @@ def paired_notice(evaluation: Evaluation) -> str:
 def settings_table(run: Run) -> pd.DataFrame:
     """Everything that made a run."""
     data, training = run.inputs.data, run.inputs.training
-    split = data.split
+    shown = training.labels_per_class or "all"
+    aims = {
+        "Class weights": training.class_weight,
+        "Costs of mistakes": training.costs,
+        "Threshold": training.threshold,
+    }
     settings = {
         "Data": f"{data.table.name}, {len(data.table):,} rows",
         **({"Corrected labels": len(data.corrections)} if data.corrections else {}),
+        **_outcome(data.table),
         "Scaling": SCALINGS[data.setup.scaling],
         "Seed": data.setup.seed,
-        "Split": f"{training.folds} folds over all rows"
-        if training.folds > 1
-        else (
-            f"{len(split.train):,} training, {len(split.validation):,} validation, "
-            f"{len(split.test):,} test rows"
-        ),
+        "Split": _split(run),
         "Learner": training.title,
+        **({"Refitted": run.unfitted_model().spec.title} if run.refit and run.refit.winner else {}),
         **({"Chosen": listing(chosen)} if (chosen := _chosen(run)) else {}),
         **({"Reference set": run.inputs.references_title} if training.uses_references else {}),
-        "Labels per class": training.labels_per_class or "all",
-        **{o.label: o.describe(training.options[o.name]) for o in training.spec.options},
+        **({"Labels per class": shown} if data.table.outcome != "number" else {}),
+        "Headline score": run.inputs.headline.title,
+        **{title: _written(value) for title, value in aims.items() if value is not None},
+        **_options(run),
         "Device": run.device_reason or run.device,
     }
     return pd.DataFrame({"setting": list(settings), "value": map(str, settings.values())})
+
+
+def _options(run: Run) -> dict[str, str]:
+    """The learner's options. A refit's are those of the learner and the epochs that were kept."""
+    spec, values = run.inputs.training.spec, run.inputs.training.options
+    if run.refit:
+        learner = run.unfitted_model().learner
+        spec, values = (
+            learner.spec,
+            learner.get_params() | ({} if run.refit.winner else values) | run.refit.params,
+        )
+    return {option.label: option.describe(values[option.name]) for option in spec.options}
+
+
+def _outcome(table: Table) -> dict[str, str]:
+    if table.outcome == "ordered":
+        return {"Outcome": "grades: " + " < ".join(map(str, table.classes))}
+    return {"Outcome": "a number"} if table.outcome == "number" else {}
+
+
+def _split(run: Run) -> str:
+    setup, split = run.inputs.data.setup, run.splits[0]
+    if run.refit_of:
+        return f"none: run {run.refit_of}, refitted on all rows"
+    parts = f"{len(run.splits)} folds over all rows"
+    if run.inputs.training.folds == 1:
+        parts = (
+            f"{len(split.train):,} training, {len(split.validation):,} validation, "
+            f"{len(split.test):,} test rows"
+        )
+    if setup.group is not None:
+        return f"{parts}, by the groups in '{setup.group}'"
+    return parts if setup.time is None else f"{parts}, by the times in '{setup.time}'"
+
+
+def _written(value: object) -> str:
+    """A setting that may be a mapping, or a mapping of mappings."""
+    if not isinstance(value, dict):
+        return str(value)
+    if any(isinstance(each, dict) for each in value.values()):
+        return "; ".join(f"for {name} ({_written(each)})" for name, each in value.items())
+    return ", ".join(f"{name}: {each}" for name, each in value.items())
 
 
 def _chosen(run: Run) -> list[str]:
@@ -147,17 +220,27 @@ def _chosen(run: Run) -> list[str]:
 
 def runs_table(study: StudyContents) -> pd.DataFrame:
     """One line a run, latest first."""
-    lines = []
-    for run in reversed(study.runs):
-        scores = accuracy_table(run) if run.evaluation else None
-        lines.append(
-            {
-                "run": run.title,
-                "status": run.status,
-                "epochs": run.epoch,
-                "test accuracy": "" if scores is None else "{} ({})".format(*scores.iloc[0, 1:3]),
-                "Euclidean 3-NN": "" if scores is None else scores["test accuracy"].get("knn", ""),
-                "changed since": ", ".join(study.inputs.changes_since(run.inputs)),
-            }
-        )
-    return pd.DataFrame(lines)
+    return pd.DataFrame(
+        {
+            "run": run.title,
+            "status": run.status,
+            "epochs": run.epoch,
+            **dict(zip(RUN_SCORES, _run_scores(run), strict=True)),
+            "changed since": ", ".join(study.inputs.changes_since(run.inputs)),
+        }
+        for run in reversed(study.runs)
+    )
+
+
+def _run_scores(run: Run) -> list[str]:
+    """The cells under `RUN_SCORES`."""
+    if evaluation := run.evaluation:
+        table = score_table(run)
+        values, rows = table.iloc[:, 1], table.iloc[0, 2]
+        own = f"{values['learned']} ({rows} rows)"
+        return [evaluation.headline.title, own, values.get("knn", ""), values.get("trivial", "")]
+    if run.refit_of and run.models and (carried := run.models[0].held_out_score_):
+        score = SCORES[carried.score]
+        own = f"{score.text(carried.value)} (from run {run.refit_of})"
+        return [score.title, own, "", score.text(carried.trivial)]
+    return [""] * len(RUN_SCORES)

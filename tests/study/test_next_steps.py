@@ -26,7 +26,7 @@ def with_mistakes(run, **wrong):
     predicted = {
         key: np.where(np.isin(places, wrong.get(key, places)), other, fold.actual)
         for key in fold.predicted
-    }
+    } | {"trivial": fold.predicted["trivial"]}
     run.evaluation = replace(run.evaluation, folds=[replace(fold, predicted=predicted)])
     return run
 

@@ -174,7 +174,7 @@ def test_a_full_store_is_announced(monkeypatch):
 def test_train_now_leads_from_an_empty_page_to_results():
     app = labelled(visit("results").button, "Train now").click().run()
     wait_until(lambda: study_of(app).runs[0].status == "finished")
-    assert len(app.run().metric) == 3
+    assert len(app.run().metric) == 4
 
 
 def test_an_overruled_upload_and_its_picks_outlive_every_detour(orchard_file):

@@ -8,13 +8,15 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from simlab.analysis.convergence import ConvergenceFit
+from simlab.datasets.scores import SCORES, Score
 from simlab.reports.plots.style import ACCENT, GREY, new_figure, translucent
 from simlab.training.history import History, across_folds
 
 # These are no class's colours. The dashes tell the curves apart without colour.
 PARTS = {"training": (ACCENT, "solid"), "validation": (GREY, "dot"), "test": ("#EE4F6B", "solid")}
+SCORED_PARTS = ("train", "validation", "test")
 DASHES = ("dash", "dot", "dashdot", "longdash")
-#: Loss above accuracy, where there is no room for them side by side.
+#: The loss above the score, where there is no room for them side by side.
 STACKED = {
     "height": 520,
     "xaxis": {"domain": [0, 1], "title": {"text": ""}},
@@ -25,16 +27,29 @@ STACKED = {
 
 
 def curves_figure(
-    histories: Sequence[History], epochs: int, warmup: int, kept_epoch: int | None = None
+    histories: Sequence[History],
+    epochs: int,
+    warmup: int,
+    kept_epoch: int | None = None,
+    score: Score = SCORES["accuracy"],
 ) -> go.Figure:
-    """Loss and accuracy side by side: the mean over folds, in a band of one standard deviation."""
+    """The loss beside a score: the mean over folds, in a band of one standard deviation.
+
+    If the histories lack that score, the one that they have is drawn.
+    """
+    score = _recorded(histories, score)
+    ticks, digits = (".1~%", ".1%") if score.is_share else ("", ",.4~g")
+    limits = (
+        -np.inf if score.name in ("r2", "kappa") else 0,
+        1 if score.higher_is_better else np.inf,
+    )
     epoch_axis = {"title": "epoch", "range": [0, max(epochs, 1)]}
     figure = new_figure(
         350,
         xaxis={**epoch_axis, "domain": [0, 0.45]},
         xaxis2={**epoch_axis, "domain": [0.55, 1], "anchor": "y2"},
         yaxis={"title": "loss", "rangemode": "tozero"},
-        yaxis2={"title": "accuracy", "tickformat": ".1~%", "anchor": "x2"},
+        yaxis2={"title": score.title, "tickformat": ticks, "anchor": "x2"},
         hovermode="x unified",
         showlegend=True,
         meta={"narrow": STACKED},
@@ -42,9 +57,9 @@ def curves_figure(
     for curve, part, panel in (
         ("loss", "training", ""),
         ("validation_loss", "validation", ""),
-        ("train_accuracy", "training", "2"),
-        ("validation_accuracy", "validation", "2"),
-        ("test_accuracy", "test", "2"),
+        (f"train_{score.name}", "training", "2"),
+        (f"validation_{score.name}", "validation", "2"),
+        (f"test_{score.name}", "test", "2"),
     ):
         if histories and curve in histories[0]:
             colour, dash = PARTS[part]
@@ -53,11 +68,11 @@ def curves_figure(
                 across_folds(histories, curve).ffill(),  # a fold that stopped early stays level
                 colour,
                 {"xaxis": f"x{panel}", "yaxis": f"y{panel}", "legendgroup": part},
-                ceiling=1 if panel else np.inf,
+                limits=limits if panel else (0, np.inf),
                 name=part,
                 showlegend=panel == "2",
                 line={"color": colour, "dash": dash, "width": 3},
-                hovertemplate="%{y:.1%}" if panel else "%{y:.4f}",
+                hovertemplate=f"%{{y:{digits}}}" if panel else "%{y:.4f}",
             )
     if not histories:
         figure.update_yaxes(range=[0, 1])
@@ -85,6 +100,14 @@ def curves_figure(
             )
             figure.add_annotation(text="kept", x=kept_epoch, xanchor="left", y=0.5, **note)
     return figure
+
+
+def _recorded(histories: Sequence[History], wanted: Score) -> Score:
+    """The wanted score, or else one that the histories have curves of."""
+    for score in (wanted, *SCORES.values()):
+        if histories and any(f"{part}_{score.name}" in histories[0] for part in SCORED_PARTS):
+            return score
+    return wanted
 
 
 def convergence_figure(
@@ -124,7 +147,7 @@ def add_band(
     values: pd.DataFrame,
     colour: str,
     where: dict[str, str],
-    ceiling: float = np.inf,
+    limits: tuple[float, float] = (0, np.inf),
     **trace: Any,
 ) -> None:
     """The mean of a frame's columns, over a band of one standard deviation if there are several."""
@@ -133,7 +156,7 @@ def add_band(
         spread = values.std(axis=1).fillna(0).to_numpy()
         figure.add_scatter(
             x=np.concatenate([epochs, epochs[::-1]]),
-            y=np.concatenate([mean + spread, (mean - spread)[::-1]]).clip(0, ceiling),
+            y=np.concatenate([mean + spread, (mean - spread)[::-1]]).clip(*limits),
             fill="toself",
             fillcolor=translucent(colour, 0.18),
             mode="none",

@@ -11,7 +11,7 @@ from simlab.reports.plots.style import (
     ACCENT,
     DIVERGING,
     GREY,
-    class_colour,
+    class_colours,
     named_axis,
     new_figure,
     short,
@@ -129,9 +129,10 @@ def local_figure(distances: pd.DataFrame, limit: float) -> go.Figure:
     return figure.update_xaxes(tickangle=-45, title=short(distances.index.name))
 
 
-def confusion_figure(confusion: pd.DataFrame) -> go.Figure:
-    """Test rows by true and predicted class."""
+def confusion_figure(confusion: pd.DataFrame, ordered: bool = False) -> go.Figure:
+    """Test rows by true and predicted class, or by grade if they are ``ordered``."""
     classes = confusion.index.tolist()
+    colours = class_colours(len(classes), ordered)
     figure = _heatmap(
         confusion.to_numpy(),
         classes,
@@ -145,7 +146,7 @@ def confusion_figure(confusion: pd.DataFrame) -> go.Figure:
     )
     for axis, title in ((figure.layout.xaxis, "predicted"), (figure.layout.yaxis, "true")):
         marked = [
-            f'<span style="color:{class_colour(k)}">■</span> {name}'
+            f'<span style="color:{colours[k]}">■</span> {name}'
             for k, name in enumerate(axis.ticktext)
         ]
         axis.update(title=title, ticktext=marked)

@@ -10,21 +10,16 @@ from simlab.background.queue import the_queue
 from simlab.background.run import Run
 from simlab.background.worker import Worker
 from simlab.phrases import duration
-from simlab.reports import learner_choice, next_steps, run_summaries
-from simlab.reports.next_steps import NextStep
+from simlab.reports import learner_choice, run_summaries
 from simlab.ui import session, steps
 from simlab.ui.common import widgets
 from simlab.ui.common.charts import chart, show_panels
-from simlab.ui.navigation import page
+from simlab.ui.results import card
+from simlab.ui.results.card import active
 from simlab.ui.text import plain, warn
 
 POLL_SECONDS = 0.4
 SECONDS_A_WAITER = 0.2
-ABOUT_METHODS = {
-    "euclidean": "The same rule, before any learning. It can be very poor.",
-    "bbs": "The same landmarks and γ, with the similarity left as it starts.",
-    "knn": "A vote of the three nearest labelled training rows. It needs no reference cases.",
-}
 
 
 def selected() -> Run | None:
@@ -34,10 +29,6 @@ def selected() -> Run | None:
         (run for run in runs if run.number == st.session_state.get("run")),
         runs[-1] if runs else None,
     )
-
-
-def active() -> Run | None:
-    return next((run for run in session.study().runs if run.status == "running"), None)
 
 
 def start(pace: float = 0.0) -> None:
@@ -55,8 +46,13 @@ def selector(run: Run) -> None:
     )
 
 
-def require(meanwhile: Callable[[], None] | None = None, *, folds: bool = True) -> tuple[Run, int]:
-    """The selected run and fold. With no model to show yet, offer a way on and end the page."""
+def require(
+    meanwhile: Callable[[], None] | None = None, *, folds: bool = True, scored: bool = False
+) -> tuple[Run, int]:
+    """The selected run and fold. With no model to show yet, offer a way on and end the page.
+
+    A refit is shown with the score that it carries, unless the page has ``scored`` it itself.
+    """
     run = selected()
     if run is None:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
@@ -86,6 +82,8 @@ def require(meanwhile: Callable[[], None] | None = None, *, folds: bool = True) 
         notices(run)
         if run.status in ("paused", "stopped") and run.models:
             st.info(f"This run is unfinished. {run_summaries.standing(run)}.")
+        if not scored:
+            card.carried_score(run)
     if not run.models:
         steps.link("train", "This run has no model. Go to Train")
         st.stop()
@@ -171,62 +169,6 @@ def _progress(run: Run) -> None:
     st.progress(1.0 if run.status == "finished" else min(run.epoch / max(run.epochs, 1), 1.0), text)
 
 
-def accuracies(run: Run) -> None:
-    """The test accuracy beside the baselines."""
-    if run.evaluation is None:
-        st.info("This run has no test results" + (" yet." if run.status == "paused" else "."))
-        return
-    table = run_summaries.accuracy_table(run)
-    for column, (key, method, accuracy, right, interval) in zip(
-        st.columns(len(table)), table.itertuples(), strict=True
-    ):
-        with column.container(border=True, gap="xxsmall"):
-            st.metric(method, accuracy, help=ABOUT_METHODS.get(key, run.inputs.training.spec.about))
-            st.caption(f"{right} test rows  \n95% interval {interval}")
-    if paired := run_summaries.paired_notice(run.evaluation):
-        st.caption(paired)
-    if run.evaluation.optimistic:
-        warn([run_summaries.OPTIMISTIC])
-    _setback(run)
-
-
-def _setback(run: Run) -> None:
-    """That a run lost to a baseline, if it did, with a button for the next thing to try."""
-    study = session.study()
-    if not (setback := next_steps.setback(run, study.runs)):
-        return
-    step = setback.step
-    with st.container(border=True, key="setback"):
-        (st.warning if setback.clear else st.info)(plain(setback.verdict))
-        with st.container(horizontal=True, vertical_alignment="center"):
-            if step.compares:
-                _compare_button(run, step)
-            else:
-                st.button(step.name, on_click=_take, args=(run, step), disabled=bool(active()))
-            st.markdown(step.about)
-        st.caption(next_steps.TEST_ROWS_WEAR_OUT)
-
-
-def _take(run: Run, step: NextStep) -> None:
-    """The step becomes the study's setting too, unless the study has moved on since the run."""
-    study = session.study()
-    if active():
-        return
-    if study.inputs.changes_since(run.inputs):
-        started = session.attempt(study.train_again, run, **step.settings)
-    else:
-        started = session.attempt(study.train, **step.settings)
-    if started:
-        st.session_state["run"] = started.number
-
-
-def _compare_button(run: Run, step: NextStep) -> None:
-    study = session.study()
-    other_table = "the data" in study.inputs.changes_since(run.inputs)
-    comparing = any(job.status == "running" for job in study.jobs)
-    about = "The study is now on another table." if other_table else None
-    if st.button(step.name, disabled=other_table or comparing, help=about):
-        if job := session.attempt(study.compare, **step.settings):
-            st.session_state["job"] = job.number
-            st.switch_page(page("compare"))
-        st.rerun()
+def accuracies(run: Run, fold: int = 0) -> None:
+    """The run's scores beside the baselines."""
+    card.show(run, fold)
