@@ -1,6 +1,5 @@
 """Learners, classifiers and case bases on the same folds of the user's table."""
 
-from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -8,12 +7,17 @@ import streamlit as st
 from simlab.background.estimates import comparison_notice
 from simlab.background.jobs import ComparisonJob
 from simlab.datasets.spreadsheets import to_csv
-from simlab.experiments.entrants import CLASSIFIERS, named_learners
+from simlab.experiments.entrants import (
+    DEFAULT_LEARNERS,
+    classifiers_for,
+    named_learners,
+    short_name,
+)
+from simlab.experiments.kinds import COUNTED_PER
 from simlab.experiments.plan import CASE_BASES
 from simlab.inputs.settings import ComparisonSettings
-from simlab.learners.registry import LEARNERS
 from simlab.phrases import listing
-from simlab.reports.comparison_results import comparison_panels
+from simlab.reports.comparison_results import aims_notice, comparison_panels
 from simlab.reports.exports import file_stem
 from simlab.reports.run_summaries import options_notice, stale_notice
 from simlab.ui import session, steps
@@ -28,20 +32,35 @@ REFERENCE_SIZES = (1, 2, 3, 5, 10)
 steps.begin(
     "compare",
     "Every method meets the same **folds** of your table. A learned metric is tried with each "
-    "**classifier**, which predicts from a **case base**. A plain method may well win.",
+    "**classifier** or **regressor**, which predicts from a **case base**. A plain method may well "
+    "win.",
 )
 study = session.study()
+kind = study.table.outcome
 comparisons = [job for job in study.jobs if isinstance(job, ComparisonJob)]
-latest = comparisons[-1].contenders if comparisons else ComparisonSettings()  # the form's start
-if not comparisons and study.inputs.training.spec.competes_alone:
-    latest = replace(latest, learners=(*latest.learners, study.inputs.training.learner))
+
+
+def starting_settings() -> ComparisonSettings:
+    """Those of the latest comparison for this kind of outcome, or else the defaults."""
+    if alike := [job for job in comparisons if job.result.kind == kind]:
+        return alike[-1].contenders
+    learners, training = DEFAULT_LEARNERS[kind], study.inputs.training
+    if training.spec.competes_alone:
+        learners = (*learners, short_name(training.learner))
+    return ComparisonSettings(learners)
+
+
+latest = starting_settings()
+SUFFIX = "" if kind == "class" else f"-{kind}"  # each kind has choices of its own to remember
 
 
 def several(label: str, name: str, titles: dict[str, str]) -> list[str]:
     return widgets.pills(
         label,
         titles,
-        widgets.remembered(f"compare-{name}", [k for k in titles if k in getattr(latest, name)]),
+        widgets.remembered(
+            f"compare-{name}{SUFFIX}", [k for k in titles if k in getattr(latest, name)]
+        ),
         wrap=True,
     )
 
@@ -51,24 +70,29 @@ def switch(label: str, name: str, about: str) -> bool:
     return widgets.toggle(label, bound, help=about)
 
 
-def sizes(label: str, name: str, values: tuple[int, ...], of_what: str) -> tuple[int, ...]:
-    about = f"Also run with {listing(values)} {of_what} per class."
+def sizes(label: str, name: str, values: tuple[int, ...], against: str) -> tuple[int, ...]:
+    if against not in COUNTED_PER[kind]:
+        return ()
+    counted = "labels" if against == "labels" else "medoids"
+    about = f"Also run with {listing(values)} {counted} per {COUNTED_PER[kind][against]}."
     return values if switch(label, name, about) else ()
 
 
 def contenders() -> dict[str, Any]:
-    titles = {name: named.title for name, named in named_learners().items()}
-    classifiers = {name: LEARNERS[name].title for name in CLASSIFIERS}
+    titles = {name: named.title for name, named in named_learners(kind).items()}
+    classifiers = {name: spec.title for name, spec in classifiers_for(kind).items()}
     return {
         "learners": several("Learners", "learners", titles),
-        "classifiers": several("Classifiers", "classifiers", classifiers),
+        "classifiers": several(
+            "Classifiers" if kind == "class" else "Regressors", "classifiers", classifiers
+        ),
         "case_bases": several("Case bases", "case_bases", CASE_BASES),
         "folds": widgets.number_input(
             "Folds", 2, max(20, latest.folds), widgets.remembered("compare-folds", latest.folds)
         ),
         "label_counts": sizes("Vary the labels", "label_counts", LABEL_COUNTS, "labels"),
         "reference_sizes": sizes(
-            "Vary the reference set", "reference_sizes", REFERENCE_SIZES, "medoids"
+            "Vary the reference set", "reference_sizes", REFERENCE_SIZES, "references"
         ),
         "tune": switch(
             "Tune each learner",
@@ -78,17 +102,30 @@ def contenders() -> dict[str, Any]:
     }
 
 
+def setup_words() -> list[str]:
+    """What a new comparison takes over from the earlier steps."""
+    setup, training = study.inputs.data.setup, study.inputs.training
+    words = [study.table.name, study.references.title, f"ranked by {study.inputs.headline.title}"]
+    if column := setup.group or setup.time:
+        words.append(f"split by {column}")
+    if training.class_weight is not None:
+        words.append("with class weights")
+    if training.costs is not None or training.threshold is not None:
+        words.append("without the Train page's costs or threshold")
+    return words
+
+
 def results(job: Any) -> None:
     if stale := stale_notice(study, job):
         st.info(stale, icon=":material/history:")
     result = job.result.snapshot()
-    if result.fold_accuracies().empty:
+    if not result.grid.results:
         return
-    ranked = result.summary().index
+    ranked = result.summary()[result.headline.name].dropna().index
     if methods := [method for method in result.methods if method in ranked]:
         choice = widgets.bound(f"baseline-{job.number}", result.baseline, job.set_baseline)
         widgets.selectbox("Baseline", methods, choice, width=420)
-    st.caption(plain(options_notice(job.inputs, job.contenders)))
+    st.caption(plain(f"{aims_notice(result)} {options_notice(job.inputs, job.contenders)}"))
     show_panels(comparison_panels(result), job.number)
     st.download_button(
         "Download every score",
@@ -109,7 +146,7 @@ with controls:
         width="stretch",
         disabled=jobs.busy(),
     )
-    st.caption(plain(f"{study.table.name} · {study.references.title}"))
+    st.caption(plain(" · ".join(setup_words())))
     estimate, settings = st.container(), contenders()
     with estimate:
         warn(

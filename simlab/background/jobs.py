@@ -73,7 +73,7 @@ class ComparisonJob(Job):
 
     @property
     def title(self) -> str:
-        table, folds = self.inputs.data.table, self.contenders.folds
+        table, folds = self.inputs.data.table, len(self.result.plan.splits)
         return f"Comparison {self.number} · {table.name} · {folds} folds"
 
     def set_baseline(self, method: str | None) -> None:

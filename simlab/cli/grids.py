@@ -10,6 +10,7 @@ from simlab.cli.flags import (
     Encoding,
     Features,
     File,
+    Group,
     Header,
     Ids,
     Ignored,
@@ -17,16 +18,21 @@ from simlab.cli.flags import (
     KeptApart,
     Label,
     NoMerge,
+    Order,
+    OutcomeFlag,
     PerClass,
     References,
     Scaling,
     Scheduler,
+    Scoring,
     SeparatorFlag,
     SheetsFlag,
+    Time,
     layout,
     read_file,
     set_references,
 )
+from simlab.cli.mistakes import ClassWeight, mistake_settings
 from simlab.cli.output import finish, forewarn, progress_bar, reporting
 
 Jobs = Annotated[int | None, typer.Option(help="Worker processes; -1 for one a core.")]
@@ -44,17 +50,21 @@ def compare(
     file: File,
     label: Label = None,
     learners: Annotated[
-        str,
+        str | None,
         _list(
             "Any of train's that learn (such as auto, softnn or forest), euclidean, "
-            "xcosil-learned, xcosil-spline, xcosil-network and lmnn-diagonal"
+            "xcosil-learned, xcosil-spline, xcosil-network, softnn-network and lmnn-diagonal; by "
+            "default euclidean, xcosil, lmnn and logistic or, for a number or grades, euclidean, "
+            "xcosil, softnn, ridge and forest"
         ),
-    ] = "euclidean,xcosil,lmnn,logistic",
-    classifiers: Annotated[str, _list("Of knn, ccoat and coat")] = "knn,ccoat",
+    ] = None,
+    classifiers: Annotated[str, _list("Of knn, ccoat and, for classes, coat")] = "knn,ccoat",
     case_bases: Annotated[str, _list("Of training and references")] = "training,references",
     folds: Annotated[int, typer.Option(help="Of the cross-validation.")] = 10,
     label_counts: Annotated[str, _list("Also run with these numbers of labels per class")] = "",
-    reference_sizes: Annotated[str, _list("Also run with these numbers of medoids per class")] = "",
+    reference_sizes: Annotated[
+        str, _list("Also run with these numbers of medoids per class or band")
+    ] = "",
     tune: Annotated[
         bool, typer.Option("--tune", help="Choose each learner's settings inside each fold.")
     ] = False,
@@ -80,31 +90,40 @@ def compare(
     decimal: Decimal = None,
     encoding: Encoding = None,
     as_json: Json = False,
+    outcome: OutcomeFlag = None,
+    order: Order = None,
+    group: Group = None,
+    time: Time = None,
+    scoring: Scoring = None,
+    class_weight: ClassWeight = None,
 ) -> None:
     """Cross-validate learners, classifiers and case bases on the same folds."""
     from simlab.background.estimates import comparison_notice
+    from simlab.experiments.entrants import DEFAULT_LEARNERS
     from simlab.inputs.settings import ComparisonSettings
     from simlab.study.study import Study
 
-    contenders = ComparisonSettings(
-        _words(learners),
-        _words(classifiers),
-        _words(case_bases),
-        folds,
-        _counts(label_counts),
-        _counts(reference_sizes),
-        tune,
-    )
+    counts = _counts(label_counts), _counts(reference_sizes)
     with reporting(as_json):
         reading = layout(sheet, header, separator, decimal, encoding)
-        table = read_file(file, label, ids, ignored, features, reading, no_merge or keep_apart)
-        study = Study(table, scaling=scaling, seed=seed)
+        apart = no_merge or keep_apart
+        table = read_file(
+            file, label, ids, ignored, features, reading, apart, outcome=outcome, order=order
+        )
+        names = DEFAULT_LEARNERS[table.outcome] if learners is None else _words(learners)
+        contenders = ComparisonSettings(
+            names, _words(classifiers), _words(case_bases), folds, *counts, tune
+        )
+        study = Study(table, scaling=scaling, seed=seed, group=group, time=time)
+        weights = mistake_settings(table.classes, class_weight, None, None)
+        study.set_training(scoring=scoring, **weights)
         notes = table.notes + set_references(study, references, per_class)
         result = study.inputs.comparison(contenders)
         result.baseline = baseline
         forewarn(comparison_notice(study.inputs, contenders))
         _run(result, jobs, scheduler, out)
         tables = {"summary": result.summary().reset_index(), "scores": result.scores()}
+        tables["every-score"] = result.score_table().reset_index()
     curves = {f"against-{what}": result.curve(what) for what in ("labels", "references")}
     tables |= {name: curve for name, curve in curves.items() if len(curve)}
     _finish(f"Comparison on {table.name}", result, tables, out, as_json, notes, table.warnings)
@@ -182,6 +201,7 @@ def _finish(
     lines, facts = [], {"failures": result.failures, "missing": result.missing}
     if isinstance(result, Comparison):
         facts |= {"baseline": result.baseline, "verdict": comparison_results.verdict(result)}
+        facts |= {"outcome": result.kind, "headline": result.headline.name}
     for panel in comparison_results.result_panels(result):
         if isinstance(panel.content, pd.DataFrame):
             text = panel.content.to_string(index=False, na_rep="")
@@ -189,13 +209,8 @@ def _finish(
         elif panel.name == "ranking":
             lines += [comparison_results.headline(result), ""]
     for name in filter(tables.__contains__, ("against-labels", "against-references")):
-        what = name.removeprefix("against-")
-        wide = 100 * tables[name].pivot(index="method", columns=what, values="accuracy")
-        lines += [
-            f"Accuracy in %, by {what} per class.",
-            *wide.round(1).to_string().splitlines(),
-            "",
-        ]
+        heading, points = comparison_results.curve_table(result, name.removeprefix("against-"))
+        lines += [f"{heading}.", *points.to_string().splitlines(), ""]
     if out:
         with reporting(as_json):
             for name, table in tables.items():

@@ -9,25 +9,40 @@ from typing import Any
 import numpy as np
 
 from simlab.arguments import check_count
+from simlab.datasets.class_weights import class_weights
 from simlab.datasets.encoders import settle_types
 from simlab.datasets.frames import as_frame, as_labels
+from simlab.datasets.groups import group_codes
+from simlab.datasets.leaks import leak_notices
 from simlab.datasets.preprocessing import Preprocessor
+from simlab.datasets.scores import USUAL, headline_score
 from simlab.datasets.splits import row_mask
-from simlab.experiments.entrants import CLASSIFIERS, entrants
+from simlab.datasets.times import as_times
+from simlab.experiments.entrants import (
+    DEFAULT_LEARNERS,
+    classifiers_for,
+    entrants,
+    titled_learners,
+)
 from simlab.experiments.folds import label_series, plan_folds
+from simlab.experiments.kinds import (
+    COUNTED_PER,
+    compared_outcome,
+    reference_arguments,
+)
 from simlab.experiments.plan import CASE_BASES, ComparisonPlan
 from simlab.experiments.standings import Comparison
 from simlab.learners.checks import SimlabWarning
-from simlab.learners.compatibility.xcosil import XCoSiL
+from simlab.model.aims import label_notices
 from simlab.phrases import name_all
 from simlab.references import METHODS
 
 
 def plan_comparison(
-    learners: Iterable[Any] | Mapping[str, Any],
+    learners: Iterable[Any] | Mapping[str, Any] | None,
     X: Any,
     y: Any,
-    n_splits: int = 10,
+    n_splits: Any = 10,
     *,
     classifiers: Iterable[str] = ("knn",),
     case_bases: Iterable[str] = ("training",),
@@ -39,34 +54,76 @@ def plan_comparison(
     scaling: str = "standard",
     random_state: int = 0,
     baseline: str | None = None,
+    outcome: str | None = None,
+    scoring: str | None = None,
+    class_weight: Any = None,
+    groups: Any = None,
+    times: Any = None,
+    cv: Any = None,
+    ids: Any = None,
 ) -> Comparison:
     """`compare`'s result before any of its cells has run."""
     X = settle_types(as_frame(X))
     y = label_series(as_labels(y), len(X))
+    given = titled_learners(() if learners is None else learners)
+    predicted = compared_outcome([learner for _, learner in given], y, outcome, scoring)
+    kind, y = predicted.kind, predicted.series(y)
+    if learners is None:
+        given = titled_learners(DEFAULT_LEARNERS[kind])
     picked = row_mask(reference_mask, len(X), "reference_mask")
     reference = reference if isinstance(reference, dict) else {"reference": reference}
-    XCoSiL(**reference)._validate_params()
     # Each fold fits its own. This one makes bad input one error or notice, not one for each cell.
-    table_notices = Preprocessor.fit(X, scaling).notices
+    table_notices = list(Preprocessor.fit(X, scaling).notices)
     seed = np.random.randint(2**31 - 1) if random_state is None else random_state
+    folding, apart = n_splits if cv is None else cv, {"groups": groups, "times": times}
+    splits = plan_folds(None, y, folding, picked, seed, outcome=type(predicted), X=X, **apart)
+    headline = headline_score(kind, predicted.encode(y), scoring)
     plan = ComparisonPlan(
         X,
         y,
-        plan_folds(None, y, n_splits, picked, seed),
+        predicted,
+        splits,
         picked,
-        entrants(learners, scaling, seed),
-        _chosen(classifiers, CLASSIFIERS, "classifier"),
+        entrants(given, scaling, seed, kind),
+        _chosen(classifiers, classifiers_for(kind), "classifier"),
         _chosen(case_bases, CASE_BASES, "case base"),
-        reference,
+        reference_arguments(reference, regresses=kind != "class"),
         _counts(label_counts, "label_counts"),
         _counts(reference_sizes, "reference_sizes"),
         tune,
         seed,
+        headline=headline,
+        follows_headline=scoring is not None or headline.name != USUAL[kind],
+        class_weight=class_weight,
+        groups=None if groups is None else group_codes(groups),
+        times=None if times is None else as_times(times),
     )
+    plan.maker._validate_params()
+    _check_suits_outcome(plan)
     _check_picks(plan)
+    if outcome is None:
+        table_notices += [
+            f"{each} Or pass outcome='number'." for each in label_notices(plan.maker, y)
+        ]
+    table_notices += leak_notices(
+        X, None if ids is None else as_frame(ids), splits, labels=y, **apart
+    )
     comparison = Comparison(plan, table_notices)
     comparison.baseline = baseline
     return comparison
+
+
+def _check_suits_outcome(plan: ComparisonPlan) -> None:
+    kind = plan.outcome.kind
+    if plan.label_counts and "labels" not in COUNTED_PER[kind]:
+        raise ValueError(
+            "label_counts are counts for each class or grade, but this outcome is a number."
+        )
+    if plan.class_weight is not None:
+        if kind != "class":
+            outcome = "is a number" if kind == "number" else "has an order"
+            raise ValueError(f"Only classes can have a class_weight, but this outcome {outcome}.")
+        class_weights(plan.class_weight, plan.outcome.classes, plan.targets)
 
 
 def _check_picks(plan: ComparisonPlan) -> None:
@@ -83,10 +140,10 @@ def _check_picks(plan: ComparisonPlan) -> None:
 
 
 def compare(
-    learners: Iterable[Any] | Mapping[str, Any],
+    learners: Iterable[Any] | Mapping[str, Any] | None,
     X: Any,
     y: Any,
-    n_splits: int = 10,
+    n_splits: Any = 10,
     *,
     n_jobs: int | None = None,
     scheduler: str | None = None,
@@ -98,15 +155,33 @@ def compare(
     Parameters
     ----------
     learners : list of names or estimators, or a dict of them by title
-        A name is "euclidean", "xcosil-learned", "xcosil-spline", "xcosil-network", "lmnn-diagonal"
-        or that of any learner but the three classifiers; an unknown one lists them all. A metric
-        learner or a scikit-learn transformer gives its metric to each classifier. "softnn", "auto"
-        and any other estimator, such as "forest", predict by themselves. So does a `Model`, with
-        its own scaling and classifier, as in `cross_validate`. ``JSL(landmarks="picked")``, or
-        BBS's, takes the reference set as its landmarks.
-    X, y : the rows in the user's units, and their labels
-    n_splits : int, default=10
+        A name is "euclidean", "xcosil-learned", "xcosil-spline", "xcosil-network",
+        "softnn-network", "lmnn-diagonal" or that of any learner but the three classifiers; an
+        unknown one lists them all. For a number or grades, a name stands for its regressor. None
+        gives a few learners that suit the outcome.
+
+        A metric learner or a scikit-learn transformer gives its metric to each classifier.
+        "softnn", "auto" and any other estimator, such as "forest", predict by themselves. So does a
+        `Model`, with its own scaling and classifier, as in `cross_validate`.
+        ``JSL(landmarks="picked")``, or BBS's, takes the reference set as its landmarks.
+    X, y : the rows in the user's units, and their outcomes
+    n_splits : int, scikit-learn splitter or list of (train, test), default=10
+        scikit-learn's name for it, ``cv``, works too.
+    outcome : {"class", "ordered", "number"}, optional
+        Left out, it is "class" unless a learner is a regressor, y holds fractions, or ``scoring``
+        suits no classes. It is then "ordered" for an ordered ``Categorical``, and else "number".
+    scoring : str, optional
+        The headline score, which the ranking, the tests, tuning and AutoMetric follow. By default
+        it is accuracy, balanced accuracy for very unequal classes, MAE for grades or R².
+    groups, times : array-like of shape (n,), optional
+        As for `cross_validate`: no group is on two sides of a split, or tests come after training.
+    ids : DataFrame, optional
+        Columns that name the rows. It is a warning if their values repeat across a split.
+    class_weight : "balanced" or a mapping from class to weight, optional
+        For every learner but a `Model` that has weights, costs or a threshold of its own, and for
+        k-NN on the training set.
     classifiers : list of {"knn", "ccoat", "coat"}, default=["knn"]
+        For a number or grades, the first two stand for their regressors, and CoAT has none.
     case_bases : list of {"training", "references"}, default=["training"]
     reference : str or (X_ref, y_ref), default="auto"
         The reference set, as for `XCoSiL`. A dict of ``reference``, ``alpha`` and ``per_class``
@@ -114,10 +189,11 @@ def compare(
     reference_mask : boolean mask or row positions, optional
         Picked rows. They are training rows in every fold, for every method.
     label_counts : list of int, optional
-        Also run with only this many labels per class. Picked rows are the first to keep theirs.
+        Also run with only this many labels per class or grade. Picked rows are the first to keep
+        theirs. A number has no such curve.
     reference_sizes : list of int, optional
-        Also run with reference sets of this many medoids per class. An XCoSiL whose own set is
-        "kmeans", "random" or "learned" varies the size of that.
+        Also run with reference sets of this many medoids per class, or per band of a number's
+        range. An XCoSiL whose own set is "kmeans", "random" or "learned" varies the size of that.
     tune : bool, default=False
         Choose each learner's main settings on a quarter of each training fold, then refit.
     scaling : {"standard", "minmax", "robust", "none"}, default="standard"

@@ -8,14 +8,34 @@ from sklearn.base import BaseEstimator
 
 from simlab.experiments.folds import seeded
 from simlab.learners.base import Learner
-from simlab.learners.baselines.knn import KNN
 from simlab.learners.foreign import as_learner
-from simlab.learners.registry import LEARNERS, find_learner
+from simlab.learners.registry import (
+    LEARNERS,
+    REGRESSORS,
+    TWINS,
+    find_learner,
+    learner_for,
+    learners_for,
+)
 from simlab.learners.spec import Spec
 from simlab.model import Model, resolve_learner
 from simlab.model.predictor import resolve_classifier
 
 CLASSIFIERS = ("knn", "ccoat", "coat")
+#: Learners with a fixed setting, by name: a title, the learner's short name, and that setting.
+VARIANTS: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "xcosil-learned": ("XCoSiL, learned points", "xcosil", {"reference": "learned"}),
+    "xcosil-spline": ("XCoSiL, spline", "xcosil", {"embedding": "spline"}),
+    "xcosil-network": ("XCoSiL, network", "xcosil", {"embedding": "network"}),
+    "softnn-network": ("SoftNN, network", "softnn", {"embedding": "network"}),
+    "lmnn-diagonal": ("LMNN, diagonal", "lmnn", {"diagonal": True}),
+}
+#: What is compared if no learner is named, for each kind of outcome.
+DEFAULT_LEARNERS = {
+    "class": ("euclidean", "xcosil", "lmnn", "logistic"),
+    "ordered": ("euclidean", "xcosil", "softnn", "ridge", "forest"),
+    "number": ("euclidean", "xcosil", "softnn", "ridge", "forest"),
+}
 
 
 class NamedLearner(NamedTuple):
@@ -46,31 +66,48 @@ def title_with_embedding(title: str, spec: Spec, options: Mapping[str, Any]) -> 
     return title
 
 
-def named_learners() -> dict[str, NamedLearner]:
+def short_name(learner: str) -> str:
+    """What a comparison calls a learner. Twins share a name, whatever the kind of outcome.
+
+    Examples
+    --------
+    >>> short_name("xcosil-regressor"), short_name("ridge")
+    ('xcosil', 'ridge')
+    """
+    twins = (name for name in TWINS if f"{name}-regressor" == learner)
+    return next(twins, learner)
+
+
+def classifiers_for(kind: str) -> dict[str, Spec]:
+    """What can predict a kind of outcome under a learned metric, by the names in `CLASSIFIERS`."""
+    names = [name for name in CLASSIFIERS if kind == "class" or name in TWINS]
+    return {name: learner_for(name, kind) for name in names}
+
+
+def named_learners(kind: str = "class") -> dict[str, NamedLearner]:
     """What can be named in a comparison. k-NN, CCoAT and CoAT take part as its classifiers."""
-    own = {
-        spec.name: NamedLearner(spec.title, spec.name, {})
-        for spec in LEARNERS.values()
-        if spec.name not in CLASSIFIERS
-    }
-    return {
-        "euclidean": NamedLearner("Euclidean", None, {}),
-        **own,
-        "xcosil-learned": NamedLearner(
-            "XCoSiL, learned points", "xcosil", {"reference": "learned"}
-        ),
-        "xcosil-spline": NamedLearner("XCoSiL, spline", "xcosil", {"embedding": "spline"}),
-        "xcosil-network": NamedLearner("XCoSiL, network", "xcosil", {"embedding": "network"}),
-        "lmnn-diagonal": NamedLearner("LMNN, diagonal", "lmnn", {"diagonal": True}),
-    }
+    specs = {short_name(name): spec for name, spec in learners_for(kind).items()}
+    named = {"euclidean": NamedLearner("Euclidean", None, {})}
+    for name, spec in specs.items():
+        if name not in CLASSIFIERS:
+            named[name] = NamedLearner(spec.title, spec.name, {})
+    for name, (title, base, settings) in VARIANTS.items():
+        if base in specs and (kind == "class" or name != "xcosil-learned"):
+            named[name] = NamedLearner(title, specs[base].name, dict(settings))
+    return named
 
 
-def named_learner(name: str) -> NamedLearner:
-    """One of `named_learners`, in any case."""
-    choices = named_learners()
-    if name.lower() not in choices:
-        raise ValueError(f"Unknown learner {name!r}. The choices are {', '.join(choices)}.")
-    return choices[name.lower()]
+def named_learner(name: str, kind: str = "class") -> NamedLearner:
+    """One of `named_learners`, in any case. A learner's name stands for its twin too."""
+    choices, key = named_learners(kind), name.lower()
+    if key in LEARNERS or key in REGRESSORS:
+        key = short_name(learner_for(key, kind).name)
+    if key not in choices:
+        problem = f"Unknown learner {name!r}."
+        if key in VARIANTS:
+            problem = f"{VARIANTS[key][0]} learns only from classes."
+        raise ValueError(f"{problem} The choices are {', '.join(choices)}.")
+    return choices[key]
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,15 +137,31 @@ class Entrant:
         return self.euclidean or (self.learner.spec.lends_metric and not self.given_whole)
 
 
-def entrants(
-    learners: Iterable[Any] | Mapping[str, Any], scaling: str, seed: int
-) -> dict[str, Entrant]:
-    """`compare`'s learners, by title."""
-    titled: dict[str, Entrant] = {}
+def titled_learners(learners: Iterable[Any] | Mapping[str, Any]) -> list[tuple[Any, Any]]:
+    """`compare`'s first argument as a list of pairs: a given title or None, and a learner."""
     learners = [learners] if isinstance(learners, str | BaseEstimator) else learners
-    pairs = learners.items() if isinstance(learners, Mapping) else [(None, e) for e in learners]
-    for given_title, learner in pairs:
-        title, entrant = _entrant(learner, scaling, seed)
+    if isinstance(learners, Mapping):
+        return list(learners.items())
+    return [(None, learner) for learner in learners]
+
+
+def is_regressor(learner: Any) -> bool:
+    """Whether one of `compare`'s learners predicts numbers and grades, and never classes."""
+    if learner is None or isinstance(learner, str):
+        return str(learner).lower() in REGRESSORS
+    return resolve_learner(
+        learner.learner if isinstance(learner, Model) else learner
+    ).spec.regresses
+
+
+def entrants(
+    learners: Iterable[tuple[Any, Any]], scaling: str, seed: int, kind: str = "class"
+) -> dict[str, Entrant]:
+    """The `titled_learners` of a comparison for a kind of outcome, by title."""
+    titled: dict[str, Entrant] = {}
+    for given_title, learner in learners:
+        title, entrant = _entrant(learner, scaling, seed, kind)
+        _check_suits(entrant, kind)
         title = str(given_title or title)
         if title in titled:
             raise ValueError(
@@ -120,11 +173,24 @@ def entrants(
     return titled
 
 
+def _check_suits(entrant: Entrant, kind: str) -> None:
+    """Grades suit every learner: one that learns from classes ignores their order."""
+    spec = resolve_learner(entrant.model.learner, for_numbers=kind != "class").spec
+    name = spec.estimator.__name__
+    if kind == "class" and spec.regresses:
+        raise ValueError(f"{name} predicts numbers, but this outcome is a class.")
+    if kind == "number" and not spec.regresses:
+        raise ValueError(
+            f"{name} learns from classes, but this outcome is a number. Give a regressor, or one "
+            f"of the names {', '.join(named_learners(kind))}."
+        )
+
+
 def _title(learner: Learner) -> str:
     return title_with_embedding(learner.spec.title, learner.spec, learner.get_params(deep=False))
 
 
-def _entrant(learner: Any, scaling: str, seed: int) -> tuple[str, Entrant]:
+def _entrant(learner: Any, scaling: str, seed: int, kind: str) -> tuple[str, Entrant]:
     if isinstance(learner, Model):
         resolve_classifier(resolve_learner(learner.learner), learner.classifier)
         title = _title(resolve_learner(learner.learner))
@@ -132,10 +198,12 @@ def _entrant(learner: Any, scaling: str, seed: int) -> tuple[str, Entrant]:
             title += f" + {as_learner(learner.classifier).spec.title}"
         return f"{title} model", Entrant(seeded(learner, seed), given_whole=True)
     if isinstance(learner, str) or learner is None:
-        named = named_learner(learner or "euclidean")
+        named = named_learner(learner or "euclidean", kind)
         title, learner = named.title, named.estimator()
     else:
-        title = _title(as_learner(learner))
+        learner = resolve_learner(learner, for_numbers=kind != "class")
+        title = _title(learner)
     if learner is None:
-        return title, Entrant(Model(KNN(), scaling=scaling), euclidean=True)
+        neighbours = learner_for("knn", kind).estimator()
+        return title, Entrant(Model(neighbours, scaling=scaling), euclidean=True)
     return title, Entrant(seeded(Model(learner, scaling=scaling), seed))

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import zip_longest
 from statistics import fmean
 
 import joblib
@@ -11,22 +12,26 @@ import pandas as pd
 
 from simlab import __version__
 from simlab.analysis.matrices import cosine
-from simlab.datasets.outcomes import proportion
+from simlab.datasets.outcomes import Estimate, Kind
+from simlab.datasets.scores import Score, find_score, scores_for
+from simlab.experiments.curve_notices import size_notices
+from simlab.experiments.evaluation import TRIVIAL_ANSWERS
 from simlab.experiments.grid import Grid
 from simlab.experiments.measuring import comparison_cells
-from simlab.experiments.plan import CASE_BASES, ComparisonPlan, cell_name, method_name
+from simlab.experiments.plan import CASE_BASES, ComparisonPlan, cell_name
+from simlab.experiments.pooling import Pooled, Tested
 from simlab.experiments.statistics import holm, mean_of
-from simlab.learners.registry import find_learner
-from simlab.phrases import count, listing, name_all
+from simlab.phrases import listing, name_all
 
-_COLUMNS = ["learner", "classifier", "case base", "references", "labels", "fold", "right", "rows"]
+_METHOD = ["method", "learner", "classifier", "case base", "references", "labels"]
+_COLUMNS = [*_METHOD, "fold", "right", "rows", "accuracy", "seconds", "settings", "device"]
 
 
 class Comparison:
     """The results of `compare`. A *method* is a learner with a classifier and a case base.
 
     Methods are only ever set against each other on the same folds: those in `shared_folds`.
-    `scores` and `fold_accuracies` hold all that was measured.
+    `scores` and `fold_scores` hold all that was measured.
 
     Attributes
     ----------
@@ -37,7 +42,7 @@ class Comparison:
     chosen_baseline : str or None
         The method that was assigned to `baseline`, if one was.
     table_notices : list of str
-        What is doubtful in the table's columns.
+        What is doubtful in the table's columns, and in how its rows are split.
     """
 
     def __init__(self, plan: ComparisonPlan, table_notices: Iterable[str] = ()) -> None:
@@ -45,16 +50,38 @@ class Comparison:
         self.grid = Grid(comparison_cells(plan))
         self.optimistic = plan.optimistic
         self.chosen_baseline: str | None = None
+        self._estimates: dict[tuple, Estimate] = {}  # a bootstrap is too slow for every redraw
 
     def __repr__(self) -> str:
         lines = [self.summary().round(3).to_string()]
         if baseline := self.baseline:
             lines.append(f"The baseline is {baseline}.")
+        if self.shared_folds:
+            lines.append(f"{self.trivial_title} gets {self.headline.text(self.trivial_score())}.")
         if left_out := self.left_out:
             lines.append(f"Left out, since cells failed: {listing(left_out)}.")
         if self.optimistic:
             lines.append("Optimistic: the references were chosen with other folds in view.")
         return "\n".join(lines)
+
+    @property
+    def kind(self) -> Kind:
+        """What is predicted: "class", "ordered" or "number"."""
+        return self.plan.outcome.kind
+
+    @property
+    def headline(self) -> Score:
+        """The score that the ranking, the tests and the curves follow."""
+        return self.plan.headline
+
+    @property
+    def suited_scores(self) -> list[Score]:
+        """The scores of this kind of outcome, with the `headline` first."""
+        return sorted(scores_for(self.kind), key=lambda score: score != self.headline)
+
+    @property
+    def trivial_title(self) -> str:
+        return f"Always answering {TRIVIAL_ANSWERS[self.kind]}"
 
     @property
     def failures(self) -> dict[str, str]:
@@ -82,7 +109,7 @@ class Comparison:
         Assign a method to choose it. Otherwise, or while that one is not ranked, it is the
         Euclidean distance with k-NN on the training set or, without that, the first method.
         """
-        return self._baseline_among(self._ranked()["method"].unique().tolist())
+        return self._baseline_among(self._pooled(self._ranked()))
 
     @baseline.setter
     def baseline(self, method: str | None) -> None:
@@ -126,39 +153,36 @@ class Comparison:
 
         ``labels`` and ``references`` count per class, and are missing in the main comparison.
         ``seconds`` is the time of one fit, ``device`` where it ran, and ``settings`` what tuning
-        chose.
+        chose. There is a column for each of the `suited_scores`, as in `fold_scores`.
         """
-        lines = [
-            {
-                **cell,
-                "method": method_name(cell["learner"], classifier, base),
-                "classifier": classifier and find_learner(classifier).title,
-                "case base": CASE_BASES.get(base, ""),
-                "references": size,
-                "right": right,
-                "accuracy": right / cell["rows"],
-                "settings": ", ".join(f"{k}={v:g}" for k, v in cell["settings"].items()),
-            }
-            for cell in self.grid.finished()
-            for classifier, base, size, right in cell["scores"]
-        ]
-        frame = pd.DataFrame(
-            lines, columns=["method", *_COLUMNS, "accuracy", "seconds", "settings", "device"]
-        )
-        return frame.astype({"labels": "Int64", "references": "Int64"})
+        lines = self._lines()
+        for score in self.suited_scores:
+            lines[score.name] = self._in_each_fold(lines, score)
+        return self._without_counts(lines.drop(columns="tested"))
+
+    def fold_scores(self, name: str | None = None) -> pd.DataFrame:
+        """A score, by default the `headline`: a row for each method, and a column for each fold.
+
+        What has not run is missing. So is the balanced accuracy of a fold that lacks a class.
+        """
+        main = _main(self._lines())
+        main = main.assign(value=self._in_each_fold(main, self._find(name)))
+        table = main.pivot(index="method", columns="fold", values="value")
+        return table.loc[main["method"].unique()]
 
     def fold_accuracies(self) -> pd.DataFrame:
-        """A row for each method, and a column for each fold. What has not run is missing."""
-        return _by_fold(_main(self.scores()))
+        """`fold_scores` for accuracy."""
+        return self.fold_scores("accuracy")
 
     def summary(self, baseline: str | None = None) -> pd.DataFrame:
         """Each method on the `shared_folds`, best first, and how it differs from the `baseline`.
 
-        ``low`` and ``high`` are Wilson's 95% interval. ``difference`` is the mean over the folds,
-        ``±`` its 95% interval and ``p`` its corrected resampled t-test, after Holm's adjustment
-        for the number of methods. ``seconds`` is the median time of a fit.
+        The first column is the `headline` over all test rows, and ``low`` and ``high`` are its 95%
+        interval. ``difference`` is the method's score less the baseline's, ``±`` its 95% interval
+        and ``p`` its corrected resampled t-test, after Holm's adjustment for the number of methods.
+        ``seconds`` is the median time of a fit. The other `suited_scores` come last.
         """
-        ranked = self._ranked()
+        ranked, (headline, *others) = self._ranked(), self.suited_scores
         table = ranked.groupby("method", sort=False).agg(
             right=("right", "sum"),
             rows=("rows", "sum"),
@@ -166,33 +190,41 @@ class Comparison:
             seconds=("seconds", "median"),  # the first fit also loads the compiled code
             device=("device", lambda names: " and ".join(names.dropna().unique())),
         )
-        columns = ["accuracy", "low", "high", "difference", "±", "p"]
-        if table.empty:
-            return table.reindex(columns=[*columns, *table])
-        folds = _by_fold(ranked)
-        baseline = baseline or self._baseline_among(folds.index.tolist())
-        if baseline not in folds.index:
-            raise ValueError(f"There is no method {baseline!r}, only {name_all(folds.index)}.")
-        overlap = fmean(len(split.test) / len(split.train) for split in self.plan.splits)
-        rights, lines = _by_fold(ranked, "right"), {}
-        for method, (right, rows) in table[["right", "rows"]].iterrows():
-            gaps = (folds.loc[method] - folds.loc[baseline]).to_numpy()
-            if (rights.loc[method] - rights.loc[baseline]).nunique() == 1:
-                # It gains as many rows in every fold, so any spread is only in the folds' sizes.
-                gaps = np.full(len(gaps), gaps.mean())
-            test = [np.nan] * 3 if method == baseline else mean_of(gaps, overlap)
-            lines[method] = (*proportion(right, rows)[:3], *test)
-        table = pd.DataFrame.from_dict(lines, "index", columns=columns).join(table)
+        columns = [headline.name, "low", "high", "difference", "±", "p"]
+        methods, lines = self._pooled(ranked), {}
+        baseline = baseline or self._baseline_among(methods) or ""
+        if methods and baseline not in methods:
+            raise ValueError(f"There is no method {baseline!r}, only {name_all(methods)}.")
+        for method, pooled in methods.items():
+            test = [np.nan] * 3 if method == baseline else self._test(pooled, methods[baseline])
+            lines[method] = (*self._estimate((method,), pooled)[:3], *test)
+        table = pd.DataFrame.from_dict(lines, "index", columns=columns, dtype=float).join(table)
         table["p"] = holm(table["p"].to_numpy())
-        return table.rename_axis("method").sort_values("accuracy", ascending=False, kind="stable")
+        for score in others:
+            table[score.name] = [pooled.value(score) for pooled in methods.values()]
+        table = table.sort_values(
+            headline.name, ascending=not headline.higher_is_better, kind="stable"
+        )
+        return self._without_counts(table.rename_axis("method"))
+
+    def score_table(self) -> pd.DataFrame:
+        """All the `suited_scores` of each method, best first, and last of the trivial answer."""
+        names = [score.name for score in self.suited_scores]
+        table = self.summary()[names]
+        table.loc[self.trivial_title] = [self.trivial_score(name) for name in names]
+        return table
+
+    def trivial_score(self, name: str | None = None) -> float:
+        """A score, by default the `headline`, of the trivial answer on the `shared_folds`.
+
+        That is each training fold's commonest class, median grade or mean.
+        """
+        score, folds = self._find(name), self.shared_folds
+        return Pooled.trivial(self.plan, folds).value(score) if folds else np.nan
 
     def trivial_accuracy(self) -> float:
-        """The accuracy, on the `shared_folds`, of always answering the commonest training class."""
-        y, hits = self.plan.y, []
-        for fold in self.shared_folds:
-            split = self.plan.splits[fold - 1]
-            hits += (y.iloc[split.test] == y.iloc[split.train].value_counts().idxmax()).tolist()
-        return fmean(hits) if hits else np.nan
+        """`trivial_score` for accuracy."""
+        return self.trivial_score("accuracy")
 
     def cosines(self) -> pd.DataFrame:
         """The cosine between two learners' M = LLᵀ, averaged over the `shared_folds`."""
@@ -213,17 +245,22 @@ class Comparison:
         return chosen.value_counts().rename("folds").reset_index()
 
     def curve(self, against: str) -> pd.DataFrame:
-        """Each method's accuracy and interval against ``"labels"`` or ``"references"`` per class.
+        """Each method's `headline` and its interval, against ``"labels"`` or ``"references"``.
 
         Every point is over the `shared_folds`. One that lacks any of them is left out.
         """
         if against not in ("labels", "references"):
             raise ValueError(f"A curve is against 'labels' or 'references', not {against!r}.")
-        folds, scores = self.shared_folds, self.scores()
-        groups = scores[scores["fold"].isin(folds)].groupby(["method", against], sort=False)
-        table = groups[["right", "rows"]].sum()[groups.size() == len(folds)].reset_index()
-        estimates = [each[:3] for each in map(proportion, table["right"], table["rows"])]
-        return table.join(pd.DataFrame(estimates, columns=["accuracy", "low", "high"]))
+        folds, lines = self.shared_folds, self._lines()
+        groups = lines[lines["fold"].isin(folds)].groupby(["method", against], sort=False)
+        table = groups[["right", "rows"]].sum()[groups.size() == len(folds)]
+        estimates = []
+        for point in table.index:
+            pooled = Pooled(self.plan, groups.get_group(point)["tested"].tolist())
+            estimates.append(self._estimate((*point, against), pooled)[:3])
+        columns = [self.headline.name, "low", "high"]
+        table = table.reset_index().join(pd.DataFrame(estimates, columns=columns))
+        return self._without_counts(table.assign(accuracy=table["right"] / table["rows"]))
 
     def snapshot(self) -> "Comparison":
         """The comparison as it stands, which cells that finish later leave as it is."""
@@ -231,50 +268,79 @@ class Comparison:
         twin.grid = copy.copy(self.grid)  # a grid replaces its results, and mutates none
         return twin
 
+    def _lines(self) -> pd.DataFrame:
+        """What `scores` holds, with each line's `Tested` in place of its scores."""
+        lines = [
+            {
+                **cell,
+                "method": self.plan.method_name(cell["learner"], classifier, base),
+                "classifier": self.plan.classifier_title(classifier),
+                "case base": CASE_BASES.get(base, ""),
+                "references": size,
+                "right": right or 0,
+                "settings": ", ".join(f"{k}={_setting(v)}" for k, v in cell["settings"].items()),
+                "tested": Tested(cell["fold"], right, cell["rows"], said),
+            }
+            for cell in self.grid.finished()
+            for (classifier, base, size, right), said in zip_longest(
+                cell["scores"], cell.get("said", ()), fillvalue={}
+            )
+        ]
+        frame = pd.DataFrame(lines, columns=[*_COLUMNS, "tested"])
+        return frame.astype({"labels": "Int64", "references": "Int64"})
+
+    def _find(self, name: str | None) -> Score:
+        return self.headline if name is None else find_score(name, self.kind)
+
+    def _without_counts(self, table: pd.DataFrame) -> pd.DataFrame:
+        """An estimate of a number is neither right nor wrong."""
+        if self.kind == "number":
+            return table.drop(columns=["right", "accuracy"], errors="ignore")
+        return table
+
+    def _in_each_fold(self, lines: pd.DataFrame, score: Score) -> np.ndarray:
+        return np.array([Pooled(self.plan, [each]).own_value(score) for each in lines["tested"]])
+
+    def _pooled(self, lines: pd.DataFrame) -> dict[str, Pooled]:
+        methods = lines.groupby("method", sort=False)["tested"]
+        return {str(method): Pooled(self.plan, folds.tolist()) for method, folds in methods}
+
+    def _estimate(self, point: tuple, pooled: Pooled) -> Estimate:
+        key = (point, *(each.fold for each in pooled.folds))
+        if key not in self._estimates:
+            self._estimates[key] = pooled.estimate(self.headline)
+        return self._estimates[key]
+
+    def _test(self, method: Pooled, baseline: Pooled) -> tuple[float, float, float]:
+        gaps = method.gaps(baseline, self.headline)
+        if np.isnan(gaps).any():  # as when one fold holds all the rows of a class
+            return method.value(self.headline) - baseline.value(self.headline), np.nan, np.nan
+        overlap = fmean(len(split.test) / len(split.train) for split in self.plan.splits)
+        scale = 1.0 if self.headline.is_share else abs(baseline.value(self.headline)) or 1.0
+        return mean_of(gaps, overlap, scale)
+
     def _ranked(self) -> pd.DataFrame:
         """The main scores of the learners that have not failed, on the folds that all have."""
-        main, left_out = _main(self.scores()), self.left_out
+        main, left_out = _main(self._lines()), self.left_out
         main = main[~main["learner"].isin(left_out)]
         finished = main.groupby("fold")["learner"].transform("nunique")
         return main[finished == len(self.plan.entrants) - len(left_out)]
 
-    def _baseline_among(self, ranked: list[str]) -> str | None:
+    def _baseline_among(self, methods: dict[str, Pooled]) -> str | None:
         plain = [title for title, entrant in self.plan.entrants.items() if entrant.euclidean]
-        plain_knn = [method_name(title, "knn", "training") for title in plain]
-        return next((m for m in (self.chosen_baseline, *plain_knn, *ranked) if m in ranked), None)
+        plain_knn = [self.plan.method_name(title, "knn", "training") for title in plain]
+        ranked = [each for each in (self.chosen_baseline, *plain_knn, *methods) if each in methods]
+        scored = (each for each in ranked if not np.isnan(methods[each or ""].value(self.headline)))
+        return next(scored, ranked[0] if ranked else None)
 
     @cached_property
     def _size_notices(self) -> list[str]:
-        plan, notices = self.plan, []
-        trained = [plan.y.iloc[split.train].value_counts() for split in plan.splits]
-        rows = pd.DataFrame(trained)
-        sizes = sorted({*plan.label_counts, *plan.reference_sizes})
-        if beyond := [size for size in sizes if size > rows.max().max()]:
-            notices.append(
-                f"No class has {listing(beyond)} rows in a training fold, so all of them were used."
-            )
-        fewest = rows.min()
-        if short := [size for size in sizes if size > fewest.min() and size not in beyond]:
-            classes = name_all(fewest.index[fewest < short[-1]])
-            notices.append(
-                f"The points at {listing(short)} per class have fewer for some of {classes}: a "
-                f"training fold has as few as {count(int(fewest.min()), 'row')} of a class."
-            )
-        most_picks = max(plan.y[plan.picked].value_counts(), default=0)
-        if few := [labels for labels in plan.label_counts if labels < most_picks]:
-            effect = "The other picks lost their labels there, and were not reference cases."
-            if plan.picks_keep_labels:
-                effect = "They all kept their labels, so there were more labels than stated."
-            notices.append(
-                f"A class has more picked rows than the {listing(few)} labels per class of the "
-                f"curve. {effect}"
-            )
-        return notices
+        return size_notices(self.plan)
 
 
-def _main(scores: pd.DataFrame) -> pd.DataFrame:
-    return scores[scores["labels"].isna() & scores["references"].isna()]
+def _main(lines: pd.DataFrame) -> pd.DataFrame:
+    return lines[lines["labels"].isna() & lines["references"].isna()]
 
 
-def _by_fold(main: pd.DataFrame, values: str = "accuracy") -> pd.DataFrame:
-    return main.pivot(index="method", columns="fold", values=values).loc[main["method"].unique()]
+def _setting(value: object) -> str:
+    return f"{value:g}" if isinstance(value, int | float) else str(value)

@@ -1,4 +1,4 @@
-"""Intervals and tests for accuracies."""
+"""Intervals and tests for scores."""
 
 from typing import NamedTuple
 
@@ -14,19 +14,20 @@ class Mean(NamedTuple):
     p: float
 
 
-def mean_of(values: np.ndarray, overlap: float = 0.0) -> Mean:
+def mean_of(values: np.ndarray, overlap: float = 0.0, scale: float = 1.0) -> Mean:
     """Student's interval and test for the mean of k values, such as paired differences.
 
     Folds share most of their training rows, so their scores vary too little. With ``overlap`` =
     test rows / training rows, the variance of the mean is s²(1/k + overlap), as Nadeau and Bengio
-    (2003) propose.
+    (2003) propose. What is tiny beside ``scale``, the size of the scores, counts as zero.
     """
     k, mean = len(values), float(np.mean(values))
     if k < 2:
         return Mean(mean, np.nan, np.nan)
     error = float(np.sqrt(np.var(values, ddof=1) * (1 / k + overlap)))
-    if error < 1e-12:  # with no spread there is no t; the signs are all the evidence there is
-        return Mean(mean, 0.0, 1.0 if abs(mean) < 1e-12 else 0.5 ** (k - 1))
+    least = 1e-12 * scale
+    if error < least:  # with no spread there is no t; the signs are all the evidence there is
+        return Mean(mean, 0.0, 1.0 if abs(mean) < least else 0.5 ** (k - 1))
     return Mean(mean, stdtrit(k - 1, 0.975) * error, 2 * stdtr(k - 1, -abs(mean) / error))
 
 

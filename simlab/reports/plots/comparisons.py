@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from simlab.datasets.scores import SCORES, Score
 from simlab.reports.plots.style import (
     ACCENT,
     GREY,
@@ -18,12 +20,21 @@ from simlab.reports.plots.style import (
 NAME_LENGTH = 60
 
 
-def ranking_figure(summary: pd.DataFrame, folds: pd.DataFrame, baseline: str) -> go.Figure:
-    """Each method's accuracy and interval, over its score in each fold."""
+def ranking_figure(
+    summary: pd.DataFrame,
+    folds: pd.DataFrame,
+    baseline: str,
+    score: Score = SCORES["accuracy"],
+    trivial: float = np.nan,
+) -> go.Figure:
+    """Each method's score and interval, over its score in each fold.
+
+    The ``trivial`` answer is marked unless it is so far off that the methods would run together.
+    """
     places = list(range(len(summary)))
     figure = new_figure(
         110 + 30 * len(summary),
-        xaxis={"title": "accuracy", "tickformat": ".0%"},
+        xaxis=_score_axis(score),
         yaxis={
             "tickvals": places,
             "ticktext": [short(name, NAME_LENGTH) for name in summary.index],
@@ -38,36 +49,51 @@ def ranking_figure(summary: pd.DataFrame, folds: pd.DataFrame, baseline: str) ->
         mode="markers",
         marker={"color": GREY, "size": 6, "opacity": 0.5},
         name="one fold",
-        hovertext=[f"fold {fold}: {score:.1%}" for (_, fold), score in scores.items()],
+        hovertext=[f"fold {fold}: {score.text(value)}" for (_, fold), value in scores.items()],
         hoverinfo="text",
     )
+    values = summary[score.name]
     figure.add_scatter(
-        x=summary["accuracy"].tolist(),
+        x=values.tolist(),
         y=places,
-        error_x=_interval(summary, thickness=2.5),
+        error_x=_interval(summary, score, thickness=2.5),
         mode="markers",
         marker={"color": ACCENT, "size": 12},
         name="all folds, with a 95% interval",
-        hovertext=[f"{text(name)}: {score:.1%}" for name, score in summary["accuracy"].items()],
+        hovertext=[f"{text(name)}: {score.text(value)}" for name, value in values.items()],
         hoverinfo="text",
     )
-    return figure.add_vline(x=summary["accuracy"][baseline], line={"color": GREY, "dash": "dash"})
+    drawn = pd.concat([scores, summary["low"], summary["high"]]).dropna()
+    low, high = drawn.min(), drawn.max()
+    if low - (high - low) <= trivial <= high + (high - low):
+        figure.add_scatter(
+            x=[trivial, trivial],
+            y=[-0.5, len(summary) - 0.5],
+            mode="lines",
+            line={"color": class_colour(1), "dash": "dot"},
+            name="the trivial answer",
+            hoverinfo="skip",
+        )
+    return figure.add_vline(x=values[baseline], line={"color": GREY, "dash": "dash"})
 
 
-def accuracy_curves_figure(curve: pd.DataFrame, against: str, title: str) -> go.Figure:
-    """Each method's "accuracy", from "low" to "high", against another column."""
+def accuracy_curves_figure(
+    curve: pd.DataFrame, against: str, title: str, score: Score = SCORES["accuracy"]
+) -> go.Figure:
+    """Each method's score, from "low" to "high", against another column."""
     figure = new_figure(
         400 + 22 * ((curve["method"].nunique() + 2) // 3),
         xaxis={"title": title, "type": "log", "tickvals": sorted(set(curve[against].tolist()))},
-        yaxis={"title": "accuracy", "tickformat": ".0%"},
+        yaxis=_score_axis(score),
         showlegend=True,
     )
     for k, (method, points) in enumerate(curve.sort_values(against).groupby("method")):
         figure.add_scatter(
             x=points[against].tolist(),
-            y=points["accuracy"].tolist(),
-            error_y=_interval(points, thickness=1),
-            hovertemplate="%{y:.1%}",
+            y=points[score.name].tolist(),
+            error_y=_interval(points, score, thickness=1),
+            hovertext=[score.text(value) for value in points[score.name]],
+            hovertemplate="%{hovertext}",
             **method_line(k, method),
         )
     return figure
@@ -84,10 +110,15 @@ def method_line(k: int, name: str) -> dict[str, Any]:
     }
 
 
-def _interval(table: pd.DataFrame, thickness: float) -> dict[str, Any]:
+def _score_axis(score: Score) -> dict[str, Any]:
+    title = score.title if score.higher_is_better else f"{score.title} (lower is better)"
+    return {"title": title, "tickformat": ".0%" if score.is_share else None}
+
+
+def _interval(table: pd.DataFrame, score: Score, thickness: float) -> dict[str, Any]:
     return {
-        "array": (table["high"] - table["accuracy"]).tolist(),
-        "arrayminus": (table["accuracy"] - table["low"]).tolist(),
+        "array": (table["high"] - table[score.name]).tolist(),
+        "arrayminus": (table[score.name] - table["low"]).tolist(),
         "thickness": thickness,
         "width": 0,
     }

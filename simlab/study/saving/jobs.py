@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from simlab.background.jobs import CellResults, ComparisonJob, Job, ReproductionJob
+from simlab.datasets.scores import find_score
 from simlab.experiments.papers import Reproduction
 from simlab.experiments.standings import Comparison
 from simlab.inputs.inputs import Inputs
@@ -24,6 +25,8 @@ def job_to_tree(job: Job, parts: PartWriter) -> dict[str, Any]:
             "contenders": asdict(job.contenders),
             "baseline": job.result.chosen_baseline,
             "picks_keep_labels": job.result.plan.picks_keep_labels,
+            "headline": job.result.headline.name,
+            "follows_headline": job.result.plan.follows_headline,
         }
     return tree | {key: getattr(job.result, key) for key in _REPRODUCTION}
 
@@ -42,17 +45,24 @@ def job_from_tree(tree: dict[str, Any], parts: PartReader) -> Job:
 
 
 def _comparison_job(tree: dict[str, Any], inputs: Inputs) -> ComparisonJob:
-    """One of format 2 is planned by that format's rules, so that its cells mean what they did."""
+    """An older one is planned by its format's rules, so that its cells mean what they did.
+
+    Those of formats 2 and 3 kept only counts of right rows, and so lead with accuracy.
+    """
     format_2 = "picks_keep_labels" not in tree
     if format_2 and inputs.training.picks_landmarks:  # its learner ran with the default landmarks
         landmarks = inputs.training.spec.defaults["landmarks"]
         inputs = replace(inputs, training=inputs.training.changed(landmarks=landmarks))
     job = ComparisonJob(tree["number"], inputs, ComparisonSettings(**tree["contenders"]))
-    if format_2 or tree["picks_keep_labels"]:
-        planned = job.result
-        plan = replace(planned.plan, picks_keep_labels=True)
-        job.result = Comparison(plan, planned.table_notices)
-        job.result.optimistic = planned.optimistic
+    planned = job.result
+    plan = replace(
+        planned.plan,
+        picks_keep_labels=tree.get("picks_keep_labels", True),
+        headline=find_score(tree.get("headline", "accuracy"), planned.kind),
+        follows_headline=bool(tree.get("follows_headline")),
+    )
+    job.result = Comparison(plan, planned.table_notices)
+    job.result.optimistic = planned.optimistic
     job.result.baseline = tree.get("baseline")
     return job
 
