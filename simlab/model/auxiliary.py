@@ -33,15 +33,16 @@ class TrainingRows(NamedTuple):
     ----------
     X : ndarray of shape (n, d)
         Scaled.
-    y : Series
-        The outcomes, with any gaps.
+    targets : ndarray of shape (n,)
+    outcome : Outcome
     picked, groups : ndarray of shape (n,) or None
     aims : dict
         The ``class_weight`` and ``scoring`` that the learner was given.
     """
 
     X: np.ndarray
-    y: pd.Series
+    targets: np.ndarray
+    outcome: Outcome
     picked: np.ndarray | None
     groups: np.ndarray | None
     aims: dict[str, Any]
@@ -52,15 +53,33 @@ class TrainingRows(NamedTuple):
         picked, groups = arguments["reference_mask"], arguments.get("groups")
         return cls(
             arguments["X"].to_numpy(),
-            outcome.series(arguments["y"]).copy(),
+            outcome.encode(arguments["y"]),
+            outcome,
             None if picked is None else np.array(picked),
             None if groups is None else group_codes(groups),
             {key: arguments[key] for key in ("class_weight", "scoring") if key in arguments},
         )
 
+    @property
+    def y(self) -> pd.Series:
+        """The outcomes as a learner takes them, with any gaps."""
+        known = self.outcome.is_known(self.targets)
+        return self.outcome.series(np.where(known, self.outcome.decode(self.targets), None))
+
+    def sample(self, size: int, least: int) -> np.ndarray:
+        """The positions of about so many labelled rows, from each class or all along the range."""
+        rows = np.flatnonzero(self.outcome.is_known(self.targets))
+        if len(rows) <= size:
+            return rows
+        return rows[stratified(self.outcome.strata(self.targets[rows]), size, least, seed=0)]
+
     def take(self, which: np.ndarray) -> "TrainingRows":
-        picked, groups = (None if part is None else part[which] for part in self[2:4])
-        return TrainingRows(self.X[which], self.y.iloc[which], picked, groups, self.aims)
+        return self._replace(
+            X=self.X[which],
+            targets=self.targets[which],
+            picked=None if self.picked is None else self.picked[which],
+            groups=None if self.groups is None else self.groups[which],
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +90,6 @@ class Auxiliary:
     ----------
     learner, classifier : Learner
         Unfitted. The classifier may be None.
-    outcome : Outcome
     names : list of str
         The encoded columns.
     rows : TrainingRows
@@ -79,7 +97,6 @@ class Auxiliary:
 
     learner: Learner
     classifier: Learner | None
-    outcome: Outcome
     names: list[str]
     rows: TrainingRows
 
@@ -91,11 +108,10 @@ class Auxiliary:
         if "curves" in learner.get_params(deep=False):
             learner.set_params(curves=False)
         if predictor.spec.regresses and len(rows.X) > MOST_ROWS:
-            kept = stratified(learner.spec.outcome.strata(rows.y), MOST_ROWS, 1, seed=0)
             picks = np.flatnonzero([] if rows.picked is None else rows.picked)
-            rows = rows.take(np.union1d(kept, picks))
+            rows = rows.take(np.union1d(rows.sample(MOST_ROWS, 1), picks))
         names = list(fitted.feature_names_in_)
-        return cls(learner, predictor.classifier, fitted.outcome_, names, rows)
+        return cls(learner, predictor.classifier, names, rows)
 
     @cached_property
     def intervals(self) -> Intervals | None:
@@ -109,7 +125,7 @@ class Auxiliary:
 
     def evidence(self, heartbeat: Heartbeat) -> Evidence | None:
         """The figures of held-out rows: of all of them, if some class is rare."""
-        parts, classes = [], self.outcome.classes  # type: ignore[attr-defined]
+        parts, classes = [], self.rows.outcome.classes  # type: ignore[attr-defined]
         for predictor, held_out in self._fits(heartbeat):
             if np.array_equal(predictor.learner.classes_, classes):
                 parts.append(predictor.evidence_from(held_out, SOURCE))
@@ -120,13 +136,12 @@ class Auxiliary:
 
     def _fits(self, heartbeat: Heartbeat) -> Iterator[tuple[Predictor, Cases]]:
         """Each fold's predictor, and its held-out rows with their targets."""
-        targets = self.outcome.encode(self.rows.y)
         for train, test in self._folds():
             try:
                 predictor = self._fit(self.rows.take(train), heartbeat)
             except ValueError:  # the rest may be too few, or all of one outcome
                 continue
-            yield predictor, Cases(self.rows.X[test], targets[test], test)
+            yield predictor, Cases(self.rows.X[test], self.rows.targets[test], test)
 
     def _folds(self) -> list[tuple[np.ndarray, np.ndarray]]:
         rows, outcome = self.rows, self.learner.spec.outcome

@@ -7,9 +7,10 @@ import numpy as np
 
 from simlab.heartbeat import Heartbeat
 from simlab.model.auxiliary import Auxiliary, TrainingRows
-from simlab.model.calibration import OTHER_FITS, Calibration, held_out_cases
+from simlab.model.calibration import Calibration, held_out_cases
 from simlab.model.chances import Evidence
 from simlab.model.costs import Stakes
+from simlab.model.intervals import OTHER_FITS
 from simlab.model.kept_rows import KeptRows
 from simlab.model.predictor import Grounds, Predictor
 
@@ -72,21 +73,28 @@ def like(own: Calibration, others: list[Calibration], decision: bool) -> Calibra
     learner = own.predictor.learner
     for other in others:
         theirs = other.predictor.learner
-        if (theirs.spec.name, theirs.outcome_.kind) != (learner.spec.name, learner.outcome_.kind):
+        names = {learner.spec.name, learner.chosen.spec.name}
+        same_learner = not names.isdisjoint({theirs.spec.name, theirs.chosen.spec.name})
+        if not same_learner or theirs.outcome_.kind != learner.outcome_.kind:
             raise ValueError(
                 "A model can only be calibrated like other fits of the same learner, for the same "
                 "kind of outcome."
             )
     own = own.like(others)
-    if not (decision and own.predictor.needs_evidence):
+    if not decision or (grounds := own.predictor.grounds) is None:
         return own
-    rules = [other.predictor.decision for other in others]
-    found = [
-        rule.evidence
-        for rule in rules
-        if rule and rule.evidence and np.array_equal(rule.stakes.classes, learner.classes_)
+    rules = [
+        rule
+        for rule in (other.predictor.decision for other in others)
+        if rule and np.array_equal(rule.stakes.classes, learner.classes_)
     ]
-    return _with_grounds(own, evidence=Evidence.pooled(found, OTHER_FITS)) if found else own
+    found = [rule.evidence for rule in rules if rule.evidence]
+    if not rules or (own.predictor.needs_evidence and not found):
+        return own
+    # With other rows the other class may be the rarer, but a threshold must stay with its class.
+    stakes = replace(grounds.stakes, positive=rules[0].stakes.positive)
+    grounds = Grounds(stakes, evidence=Evidence.pooled(found, OTHER_FITS) if found else None)
+    return replace(own, predictor=replace(own.predictor, grounds=grounds))
 
 
 def without_rows(own: Calibration) -> Calibration:

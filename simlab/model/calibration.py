@@ -12,12 +12,11 @@ from simlab.datasets.sampling import stratified
 from simlab.model import familiarity
 from simlab.model.auxiliary import SOURCE, Auxiliary, TrainingRows
 from simlab.model.familiarity import KnownCases, Limits
-from simlab.model.intervals import Intervals
+from simlab.model.intervals import OTHER_FITS, Intervals
 from simlab.model.kept_rows import ROWS_PER_CLASS, KeptRows, sample_size
 from simlab.model.predictor import Predictor
 
 MOST_HELD_OUT = 20_000  # the rows that intervals or a decision rule are set from
-OTHER_FITS = "rows that were held out from other fits"
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,25 +63,20 @@ class Calibration:
         may_refit: bool,
     ) -> Self:
         """For a predictor that has just been fitted on these rows. Nothing is measured yet."""
-        learner = predictor.learner
-        targets = learner.outcome_.encode(rows.y)
-        labelled = np.flatnonzero(learner.outcome_.is_known(targets))
+        learner: Any = predictor.learner
         sample, groups = None, None
         if predictor.holds_every_row:
             assert predictor.case_base is not None
             groups = None if rows.groups is None else rows.groups[predictor.case_base.ids]
         elif kept_rows is None or rows.groups is not None:
-            drawn, size = labelled, sample_size(rows.X.shape[1])
-            if len(labelled) > size:
-                strata = learner.spec.outcome.strata(rows.y)[labelled]
-                drawn = labelled[stratified(strata, size, ROWS_PER_CLASS, seed=0)]
+            drawn = rows.sample(sample_size(rows.X.shape[1]), ROWS_PER_CLASS)
             sample, groups = rows.X[drawn], None if rows.groups is None else rows.groups[drawn]
         intervals, auxiliary = None, None
         if predictor.spec.regresses and held_out is None:
             # AutoMetric has held rows out already, to choose its winner.
-            if learner.spec.chooses and not predictor.classifier and learner.held_out_ is not None:  # type: ignore[attr-defined]
-                positions, estimates, spreads = learner.held_out_  # type: ignore[attr-defined]
-                intervals = Intervals(np.abs(targets[positions] - estimates), spreads, SOURCE)
+            if learner.spec.chooses and not predictor.classifier and learner.held_out_ is not None:
+                positions, estimates, spreads = learner.held_out_
+                intervals = Intervals(np.abs(rows.targets[positions] - estimates), spreads, SOURCE)
             elif may_refit:
                 auxiliary = Auxiliary.of(predictor, rows)
         return cls(
@@ -93,7 +87,7 @@ class Calibration:
             held_out,
             auxiliary=auxiliary,
             given_intervals=intervals,
-            never_negative=isinstance(learner.outcome_, Numbers) and targets[labelled].min() >= 0,
+            never_negative=isinstance(rows.outcome, Numbers) and np.nanmin(rows.targets) >= 0,
         )
 
     @property

@@ -10,8 +10,10 @@ import pandas as pd
 
 from simlab.datasets.class_weights import class_weights
 from simlab.datasets.labels import class_codes
-from simlab.datasets.scores import positive_class
 from simlab.phrases import name_all
+
+#: Two classes this close in size count as equal, so that every fold finds the same one the rarer.
+NEAR_EQUAL = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,15 +32,18 @@ class Stakes:
         By true class and predicted class.
     threshold : float, "auto" or None
     scoring : str or None
+    positive : int
+        Of two classes, the place of the one that a threshold is for.
     """
 
     classes: np.ndarray
     sizes: np.ndarray
     weights: np.ndarray | None
-    trained_with_weights: bool
-    costs: np.ndarray | None
-    threshold: float | str | None
-    scoring: str | None
+    trained_with_weights: bool = False
+    costs: np.ndarray | None = None
+    threshold: float | str | None = None
+    scoring: str | None = None
+    positive: int = 1
 
     @classmethod
     def of(
@@ -48,20 +53,17 @@ class Stakes:
         weights = class_weights(settings["class_weight"], classes, codes)
         costs, threshold = settings["costs"], settings["threshold"]
         check_threshold(threshold, classes, costs)
+        sizes = np.bincount(codes[codes >= 0], minlength=len(classes))
         return cls(
             classes,
-            np.bincount(codes[codes >= 0], minlength=len(classes)),
+            sizes,
             weights,
             trained and weights is not None,
             None if costs is None else cost_matrix(costs, classes),
             threshold if threshold is None or isinstance(threshold, str) else float(threshold),
             settings["scoring"],
+            0 if sizes[0] < NEAR_EQUAL * sizes[1] else 1,
         )
-
-    @property
-    def positive(self) -> int:
-        """Of two classes, the place of the one that a threshold is for."""
-        return positive_class(self.sizes)
 
     @property
     def mistake_costs(self) -> np.ndarray:

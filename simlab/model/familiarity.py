@@ -3,6 +3,7 @@
 A learned metric is blind in the directions that it ignores, so the plain distance has a limit too.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -19,9 +20,11 @@ from simlab.datasets.preprocessing import Preprocessor
 FEWEST_KNOWN = 10
 #: With this confidence, no more than this share of ordinary rows lies beyond one space's limit.
 CONFIDENCE, SHARE = 0.8, 0.02
-ENOUGH_HELD_OUT = 200  # with fewer, the known cases' distances to each other count too
+ENOUGH_HELD_OUT = 100  # with fewer, the known cases' distances to each other count too
 MOST_PROBES, MOST_COMPARED = 1000, 10_000  # the rows whose distances set a limit, and to how many
-VISITS = 4  # so many of a training row's nearest may be the same patient's
+#: So many of a training row's nearest may be the same patient's, and so may any that lie within
+#: this share of the distance to the edge of its neighbourhood.
+VISITS, VISIT_RATIO, NEIGHBOURHOOD = 2, 0.6, 30
 MARGIN = 1e-6  # keeps rounding from deciding between equal distances
 
 
@@ -85,8 +88,7 @@ class KnownCases:
     def limits_like(self, others: list[Limits], source: str) -> Limits:
         """Limits that stand to these known cases as other fits' limits stand to theirs."""
         own = self._own_limits
-        # A fit with no learned space has one ratio, which then serves for both.
-        stretch = np.mean([np.resize(limits.stretch, len(own)) for limits in others], axis=0)
+        stretch = np.mean([limits.stretch for limits in others], axis=0)
         return Limits(own * stretch, stretch, source)
 
     def _in_spaces(self, X: np.ndarray) -> list[np.ndarray]:
@@ -106,14 +108,24 @@ class KnownCases:
         return self._leave_one_out(None)
 
     def _leave_one_out(self, groups: np.ndarray | None) -> np.ndarray:
-        if groups is None:
-            rank = min(VISITS + 1, len(self.points) // 4)
-            options: dict[str, Any] = {"rank": rank}
-        else:
-            options = {"groups": groups[self._compared]}
-        return np.array(
-            [_limit(_distances_apart(each, each[:MOST_PROBES], **options)) for each in self._spaces]
-        )
+        """The limits from each known case's distance to the others, as if it were a new row.
+
+        Three things bring training rows nearer to each other than new rows come. The scaling was
+        fitted on them, the metric was too, and several may be one patient's.
+        """
+        points, spaces = self.points[self._compared], self._spaces
+        units = np.arange(len(points)) if groups is None else groups[self._compared]
+        probes = self._in_spaces(_scaled_without_themselves(points)[:MOST_PROBES])
+        copies = np.unique(points, axis=0, return_inverse=True)[1]
+        found = [
+            _distances_apart(known, rows, [units, copies], skip_visits=groups is None)
+            for known, rows in zip(spaces, probes, strict=True)
+        ]
+        limits = [_limit(distances) for distances in found]
+        if self.embedding is not None:
+            blends = self._in_spaces(_blends(points))[1]
+            limits[1] = max(limits[1], _limit(_distances_apart(spaces[1], blends, [units])))
+        return np.array(limits)
 
 
 def unfamiliarity_table(
@@ -137,27 +149,52 @@ def unfamiliarity_table(
 
 
 def _distances_apart(
-    known: np.ndarray, rows: np.ndarray, rank: int = 1, groups: np.ndarray | None = None
+    known: np.ndarray, rows: np.ndarray, kin: Sequence[np.ndarray] = (), skip_visits: bool = False
 ) -> np.ndarray:
-    """Each row's distance to its rank-th nearest known case that is not a copy of it.
+    """Each row's distance to its nearest known case that is not a copy of it; 0 if none is left.
 
-    With ``groups``, the rows are the first of the known cases, and pass over their own group's.
+    With ``kin``, the rows stand for the first known cases, and pass over those that share any of
+    these codes with them. ``skip_visits`` also passes over the cases that may be the same patient:
+    the very nearest, and those that are much nearer than the rest of the neighbourhood.
     """
     centre = known.mean(axis=0)
     known, rows = known - centre, rows - centre
+    size = int(np.clip(len(known) // 2, 1, NEIGHBOURHOOD)) if skip_visits else 1
     found = np.empty(len(rows))
     for block in gen_batches(len(rows), max(BLOCK // len(known), 1)):
         squares = euclidean_distances(rows[block], known, squared=True)
-        rounding = 1e-12 * np.square(rows[block]).sum(axis=1, keepdims=True)
-        squares[squares <= rounding] = np.inf
-        if groups is not None:
-            squares[groups[block, None] == groups] = np.inf
-        ranked = np.partition(squares, rank - 1, axis=1)[:, :rank]
-        found[block] = np.where(np.isfinite(ranked), ranked, 0).max(axis=1)
-    return np.sqrt(found)
+        squares[squares <= 1e-12 * np.square(rows[block]).sum(axis=1, keepdims=True)] = np.inf
+        for codes in kin:
+            squares[codes[block, None] == codes] = np.inf
+        near = np.sqrt(np.sort(np.partition(squares, size - 1, axis=1)[:, :size], axis=1))
+        edge = np.where(np.isfinite(near), near, 0).max(axis=1, keepdims=True)
+        near = np.minimum(near, edge)[:, min(VISITS, size // 2) :]
+        found[block] = np.where(near >= VISIT_RATIO * edge, near, edge).min(axis=1)
+    return found
+
+
+def _scaled_without_themselves(points: np.ndarray) -> np.ndarray:
+    """Each row as far out as it would lie if the columns' spreads came from the other rows."""
+    offsets, size = points - points.mean(axis=0), len(points)
+    squares = np.square(offsets)
+    others = squares.sum(axis=0) - squares * size / (size - 1)
+    varies = others > 1e-9 * squares.sum(axis=0)
+    stretch = np.divide(squares.sum(axis=0), others, np.ones_like(others), where=varies)
+    return points + offsets * (np.sqrt(stretch) - 1)
+
+
+def _blends(points: np.ndarray) -> np.ndarray:
+    """Ordinary rows that no metric was trained on: each has half its cells from its neighbour."""
+    rows = points[:MOST_PROBES]
+    partners = points[nearest(points, rows, 2, ties="any").positions[:, 1]]
+    return np.where(np.random.default_rng(0).random(rows.shape) < 0.5, rows, partners)
 
 
 def _limit(distances: np.ndarray) -> float:
     """A one-sided tolerance limit: the more rows there are, the nearer it is to their quantile."""
-    beyond = max(int(binom.ppf(1 - CONFIDENCE, len(distances), SHARE)) - 1, 0)
-    return float(np.sort(distances)[-1 - beyond])
+    ordered, rows = np.sort(distances), len(distances)
+    if beyond := int(binom.ppf(1 - CONFIDENCE, rows, SHARE)):
+        return float(ordered[-beyond])
+    # Even the farthest of so few rows is too near. An exponential tail says how far more would go.
+    needed, tail = np.log(1 - CONFIDENCE) / np.log(1 - SHARE), ordered[rows // 2 :]
+    return float(ordered[-1] + (tail.mean() - tail[0]) * np.log(needed / rows))

@@ -1,6 +1,7 @@
 """Split conformal intervals: a new row's error is ranked among those of held-out rows."""
 
 import math
+from collections import Counter
 from functools import cached_property
 from numbers import Real
 from typing import Any, Self
@@ -13,6 +14,7 @@ from simlab.phrases import count
 #: The share of the mean spread that is added to each. Where all the near cases agree, the spread
 #: is about 0, and one such row that is missed would widen every interval.
 SPREAD_FLOOR = 0.5
+OTHER_FITS = "rows that were held out from other fits"
 
 
 class Intervals:
@@ -39,10 +41,22 @@ class Intervals:
 
     @classmethod
     def pooled(cls, parts: list[Self], source: str) -> Self:
-        """From the rows of several fits of one learner."""
-        spreads = [part.spreads for part in parts if part.spreads is not None]
-        errors = np.concatenate([part.errors for part in parts])
-        return cls(errors, np.concatenate(spreads) if len(spreads) == len(parts) else None, source)
+        """From the rows of several fits of one learner.
+
+        Folds that took over each other's rows share most of them, and each counts once.
+        """
+        own: Counter[tuple[float, float]] = Counter()
+        shared = own.copy()
+        for part in parts:
+            spreads = np.zeros(part.rows) if part.spreads is None else part.spreads
+            pairs = Counter(zip(part.errors.tolist(), spreads.tolist(), strict=True))
+            if part.source == OTHER_FITS:
+                shared |= pairs
+            else:
+                own += pairs
+        errors, spreads = np.array(list((own | shared).elements())).T
+        have_spreads = all(part.spreads is not None for part in parts)
+        return cls(errors, spreads if have_spreads else None, source)
 
     @property
     def rows(self) -> int:

@@ -31,7 +31,7 @@ from simlab.model import aims, calibrating, saving
 from simlab.model.calibration import Calibration
 from simlab.model.costs import Stakes
 from simlab.model.decisions import Decision
-from simlab.model.familiarity import FEWEST_KNOWN, unfamiliarity_table
+from simlab.model.familiarity import FEWEST_KNOWN, KnownCases, unfamiliarity_table
 from simlab.model.held_out_score import HeldOutScore
 from simlab.model.intervals import Intervals, check_level, interval_ends
 from simlab.model.kept_rows import KeptRows
@@ -309,6 +309,12 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
     def intervals_(self) -> Intervals | None:
         check_is_fitted(self)
         return self._calibration.intervals
+
+    @property
+    def known_cases_(self) -> KnownCases | None:
+        """The scaled rows that `unfamiliarity` measures from."""
+        check_is_fitted(self)
+        return self._calibration.known
 
     @property
     def has_flag(self) -> bool:

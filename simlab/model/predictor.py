@@ -167,7 +167,7 @@ class Predictor:
         elif weights is not None:
             classes, codes = self.learner.classes_, self.learner.outcome_.encode(cases.targets)
             sizes = np.bincount(codes[codes >= 0], minlength=len(classes))
-            grounds = Grounds(Stakes(classes, sizes, weights, False, None, None, None))
+            grounds = Grounds(Stakes(classes, sizes, weights))
         usable = grounds is not None and (all_rows or grounds.held_out is not None)
         return Predictor(self.learner, classifier, cases, grounds if usable else None)
 
