@@ -14,6 +14,8 @@ from simlab.ui import recent, session, steps
 from simlab.ui.common import widgets
 from simlab.ui.common.charts import bars
 from simlab.ui.data import uploads
+from simlab.ui.data.outcome_controls import outcome_controls, size_of_outcome
+from simlab.ui.data.split_controls import leak_warnings, split_controls, split_rule
 from simlab.ui.teaching import links
 from simlab.ui.text import plain, warn
 
@@ -23,7 +25,7 @@ OWN = "upload"
 steps.begin(
     "data",
     "simlab learns *what makes two cases similar*. Each row of a table is a **case**, its columns "
-    "are **features**, and one column is its **class**.",
+    "are **features**, and one column is its **outcome**: a class, a grade or a number.",
 )
 links.links()
 study = session.study()
@@ -92,6 +94,7 @@ with controls:
             format="%d%%",
             help=about,
         )
+    split_controls()
     widgets.number_input(
         "Seed",
         0,
@@ -111,17 +114,19 @@ with view:
         rows += f" ({unlabelled:,} unlabelled)"
     st.markdown(
         f"{rows} · "
-        f"**{table.features.shape[1]:,}** features · **{len(table.classes)}** classes — split into "
+        f"**{table.features.shape[1]:,}** features · {size_of_outcome(table)} — split into "
         f"**{len(data.split.train):,}** training, **{len(data.split.validation):,}** validation "
         f"and **{len(data.split.test):,}** test rows"
     )
-    if table.reading:
-        st.markdown(f"The class to predict is **{plain(table.labels.name)}**.")
+    if rule := split_rule(data):
+        st.markdown(rule)
     if table.credit:
         st.caption(plain(table.credit))
+    outcome_controls()
+    leak_warnings(data)
     warn([*table.warnings, *data.preprocessor.notices])
     if not len(data.split.test):
-        warn(["No row is held out for testing, so a run on this split will have no test accuracy."])
+        warn(["No row is held out for testing, so a run on this split will have no test score."])
     uploads.decisions()
     bars("class-balance", balance_figure(table, data.split))
     preview = case_table(data, np.arange(min(len(table), PREVIEW_ROWS)))

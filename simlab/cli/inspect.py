@@ -14,6 +14,8 @@ from simlab.cli.flags import (
     KeptApart,
     Label,
     NoMerge,
+    Order,
+    OutcomeFlag,
     SeparatorFlag,
     SheetsFlag,
     layout,
@@ -36,6 +38,8 @@ def inspect(
     decimal: Decimal = None,
     encoding: Encoding = None,
     as_json: Json = False,
+    outcome: OutcomeFlag = None,
+    order: Order = None,
 ) -> None:
     """Show how a table is read."""
     with reporting(as_json):
@@ -47,6 +51,8 @@ def inspect(
             features,
             layout(sheet, header, separator, decimal, encoding),
             no_merge or keep_apart,
+            outcome=outcome,
+            order=order,
         )
     sizes = table.labels.value_counts()
     columns = []
@@ -67,11 +73,13 @@ def inspect(
         "merges": table.reading.merges,
         "unlabelled": int(table.labels.isna().sum()),
         "columns": columns,
+        "outcome": table.outcome,
     }
+    if table.outcome == "number":
+        result["range"] = _range(table.labels)
     lines = [
         f"{table.name}: {len(table):,} rows, {table.features.shape[1]:,} features",
-        f"Classes in {table.labels.name}: "
-        + ", ".join(f"{name} ({size:,})" for name, size in result["classes"].items()),
+        _outcome_line(result),
     ]
     for column in columns:
         line = f"  {column['role']:8} {column.get('kind', ''):7} {column['name']}"
@@ -79,6 +87,25 @@ def inspect(
             line += f" ({column['missing']:,} missing)"
         lines.append(line)
     finish(as_json, result, lines, table.notes, table.warnings)
+
+
+def _range(numbers: Any) -> dict[str, float]:
+    return {name: float(numbers.agg(name)) for name in ("min", "median", "mean", "max")}
+
+
+def _outcome_line(result: dict[str, Any]) -> str:
+    from simlab.datasets.number_labels import outcome_text
+
+    if result["outcome"] == "number":
+        texts = {name: outcome_text(value) for name, value in result["range"].items()}
+        return (
+            f"A number in {result['label']}: from {texts['min']} to {texts['max']}, with the "
+            f"median {texts['median']}"
+        )
+    sizes = [f"{name} ({size:,})" for name, size in result["classes"].items()]
+    if result["outcome"] == "ordered":
+        return f"Grades in {result['label']}: {' < '.join(sizes)}"
+    return f"Classes in {result['label']}: {', '.join(sizes)}"
 
 
 def _kind(values: Any) -> str:

@@ -113,7 +113,7 @@ class Table:
         if self.reading is not None:
             features = _with_codes_as_text(features)
         ids = self.ids if isinstance(self.ids, pd.DataFrame) else as_frame(self.ids)
-        outcome = _guessed_kind(labels) if self.outcome is None else check_kind(self.outcome)
+        outcome = guessed_kind(labels) if self.outcome is None else check_kind(self.outcome)
         if outcome == "number":
             labels = Numbers().series(labels)
         elif outcome == "ordered" and not is_ordered(labels):
@@ -223,7 +223,8 @@ class Table:
         return digest.hexdigest()[:32]
 
 
-def _guessed_kind(labels: pd.Series) -> Kind:
+def guessed_kind(labels: pd.Series) -> Kind:
+    """The kind of labels that come with no word on it: a number if some are fractions."""
     if pd.api.types.infer_dtype(labels) not in ("floating", "mixed-integer-float"):
         return "class"
     numbers = labels.dropna().to_numpy(dtype=float)
@@ -242,7 +243,7 @@ def _as_classes(labels: pd.Series) -> pd.Series:
     if isinstance(labels.dtype, pd.CategoricalDtype):
         labels = labels.astype(object).where(labels.notna(), None)
     are_numbers = pd.api.types.infer_dtype(labels) in ("integer", "floating", "mixed-integer-float")
-    if are_numbers and _guessed_kind(labels) == "class":
+    if are_numbers and guessed_kind(labels) == "class":
         return labels.astype("Int64")
     return labels.astype("str")
 

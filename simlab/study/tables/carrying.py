@@ -6,10 +6,12 @@ fitted. Whatever is set aside is tried again with every new table.
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from math import isclose
 from typing import Any
 
 import pandas as pd
 
+from simlab.datasets.number_labels import outcome_text
 from simlab.datasets.table import Table
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.phrases import count, listing, name_all
@@ -17,6 +19,7 @@ from simlab.study.tables.row_matching import Match
 from simlab.study.tables.summary import Carryover
 
 PICK, IDEAL_CASE, LABEL = "reference case", "ideal case", "corrected label"
+NOUNS = {"class": "class", "ordered": "grade", "number": "outcome"}
 NOT_FOUND = "no row of this table has the same values, or nearly so"
 
 
@@ -73,6 +76,7 @@ class _Move:
 
     def __init__(self, match: Match, work: Work, settled: dict[int, Any], any_row: bool) -> None:
         self._match, references = match, work.references
+        self._noun = NOUNS[match.new.outcome]
         # The names of the cases that stay behind, by their kind and the reason.
         self._left: dict[tuple[str, str], list[str]] = defaultdict(list)
         self._places = match.rows({*references.rows, *work.corrections})
@@ -104,44 +108,56 @@ class _Move:
         if not self._relabelled:
             return []
         return [
-            f"The new file gives another class to {count(len(self._relabelled), 'picked row')}: "
-            f"{listing(self._relabelled)}."
+            f"The new file gives another {self._noun} to "
+            f"{count(len(self._relabelled), 'picked row')}: {listing(self._relabelled)}."
         ]
 
     def _leave(self, kind: str, row: int, reason: str) -> None:
         self._left[kind, reason].append(str(self._match.old.case_names[row]))
 
     def _label_changed(self, row: int) -> bool:
-        """Whether the new table gives a row a class that the old one did not."""
+        """Whether the new table gives a row a label that the old one did not."""
         match = self._match
         before, after = match.old.labels.iloc[row], match.new.labels.iloc[self._places[row]]
-        return not pd.isna(after) and (pd.isna(before) or match.classes.get(before) != after)
+        return not pd.isna(after) and (pd.isna(before) or not _same(match.label(before), after))
 
     def _corrections(self, corrections: dict[int, Any]) -> dict[int, Any]:
         match, taken = self._match, {}
         sizes = match.new.labels.value_counts().to_dict()
         for row, label in corrections.items():
             if not match.same_class_column:
-                self._leave(LABEL, row, "another column is the class")
+                self._leave(LABEL, row, self._why_not(label))
                 continue
             if row not in self._places:
                 self._leave(LABEL, row, NOT_FOUND)
                 continue
             in_file = match.new.labels.iloc[self._places[row]]
-            if label not in match.classes:
-                self._leave(LABEL, row, f"there is no class {name_all([label])}")
+            if (new_label := match.label(label)) is None:
+                self._leave(LABEL, row, self._why_not(label))
             elif pd.isna(in_file):
-                taken[self._places[row]] = match.classes[label]
-            elif in_file == match.classes[label]:
+                taken[self._places[row]] = new_label
+            elif _same(new_label, in_file):
                 self._leave(LABEL, row, "the file has this label itself")
             elif self._label_changed(row):
-                self._leave(LABEL, row, f"the file's own label has changed, to '{in_file}'")
-            elif sizes[in_file] == 1:
+                self._leave(
+                    LABEL, row, f"the file's own label has changed, to '{outcome_text(in_file)}'"
+                )
+            elif match.new.classes and sizes[in_file] == 1:
                 self._leave(LABEL, row, f"the class {name_all([in_file])} would have no row left")
             else:
-                taken[self._places[row]] = match.classes[label]
+                taken[self._places[row]] = new_label
                 sizes[in_file] -= 1
         return taken
+
+    def _why_not(self, label: Any) -> str:
+        """Why a label means nothing in the new table."""
+        if not self._match.same_class_column:
+            return f"another column is the {self._noun}"
+        if self._match.new.outcome != "number":
+            return f"there is no {self._noun} '{outcome_text(label)}'"
+        if self._match.old.outcome == "number":
+            return "the outcome seems to be in other units"
+        return "the outcome is now a number"
 
     def _rows(
         self, references: ReferenceSet, corrections: dict[int, Any], any_row: bool
@@ -164,14 +180,17 @@ class _Move:
         return rows
 
     def _points(self, references: ReferenceSet) -> list[int]:
-        """The ideal cases whose class is still there."""
+        """The ideal cases whose outcome is still there."""
         kept = []
         for point in references.own_points:
             label = references.point_labels[point]
-            if label in self._match.classes:
+            if self._match.label(label) is not None:
                 kept.append(point)
-            else:
-                self._left[IDEAL_CASE, "there is no such class"].append(f"'{label}'")
+                continue
+            reason = f"there is no such {self._noun}"
+            if self._match.new.outcome == "number":
+                reason = self._why_not(label)
+            self._left[IDEAL_CASE, reason].append(f"'{outcome_text(label)}'")
         return kept
 
     def _renamed(self, references: ReferenceSet) -> ReferenceSet:
@@ -185,12 +204,22 @@ class _Move:
             return encoded
 
         points = references.points.rename(columns=new_name)
-        labels = [self._match.classes.get(label, label) for label in references.point_labels]
+        labels = [
+            old if (new := self._match.label(old)) is None else new
+            for old in references.point_labels
+        ]
         return replace(
             references,
             points=points.loc[:, ~points.columns.duplicated()],
             point_labels=pd.Series(labels, points.index, dtype=object),
         )
+
+
+def _same(label: Any, other: Any) -> bool:
+    """Whether two labels are equal. Saving a file again may round a number's last digits."""
+    if isinstance(label, float) and isinstance(other, float):
+        return isclose(label, other, rel_tol=1e-9)
+    return bool(label == other)
 
 
 def _contents(work: Work) -> str:

@@ -31,7 +31,10 @@ TITLES = {
     "header": "header line",
     "decimal": "decimal mark",
     "keep_apart": "classes to keep apart",
+    "outcome": "kind of outcome",
+    "order": "order of grades",
 }
+OF_OUTCOME = ("outcome", "order")  # the options that hold only for one column to predict
 ROLE_WORDS = {"class": "the class", "id": "an id", "feature": "a feature", "ignored": "ignored"}
 
 
@@ -80,6 +83,8 @@ class _Reader:
     def options(self, choices: Choices) -> Choices:
         roles = dict(choices.get("roles", {}))
         given = self.given.get("roles", {})
+        if "order" in self.given:
+            choices = choices | {"outcome": None}
         if "label" in self.given or "class" in given.values():
             roles = {name: role for name, role in roles.items() if role != "class"}
         options = choices | self.given | {"roles": roles | given}
@@ -103,7 +108,7 @@ def _follow(reader: _Reader, known: KnownTable, reading: Reading) -> Read | None
     layout = {
         name: value
         for name, value in known.options.items()
-        if name not in ("roles", "label") and value is not None
+        if name not in ("roles", "label", *OF_OUTCOME) and value is not None
     }
     plain = reader.read({}).reading
     if plain and len(plain.sheets) > 1 and plain.sheets_read != reading.sheets_read:
@@ -111,7 +116,7 @@ def _follow(reader: _Reader, known: KnownTable, reading: Reading) -> Read | None
     layouts = [layout, *({k: v for k, v in layout.items() if k != name} for name in layout), {}]
     best: tuple[float, Table, Choices] | None = None
     for candidate in layouts:
-        if found := _with_roles(reader, old, candidate, roles):
+        if found := _with_roles(reader, known, candidate, roles):
             likeness = _likeness(old, found[0]) if layout else 0.0
             if best is None or likeness > best[0]:
                 best = likeness, *found
@@ -123,7 +128,14 @@ def _follow(reader: _Reader, known: KnownTable, reading: Reading) -> Read | None
     if not named and old.name != table.name and not Match(old, table).is_same_table:
         return None
     options = reader.options(choices)
-    return Read(table, options, _describe(known, table, layout | {"roles": roles}, options))
+    wanted = layout | _outcome_choices(known)[0] | {"roles": roles}
+    return Read(table, options, _describe(known, table, wanted, options))
+
+
+def _outcome_choices(known: KnownTable) -> list[Choices]:
+    """What the user said of the outcome, and then ever less of it."""
+    said = {name: known.options[name] for name in OF_OUTCOME if known.options.get(name)}
+    return [said, {"outcome": known.table.outcome}, {}]
 
 
 def _chosen_roles(known: KnownTable, reading: Reading) -> dict[str, str]:
@@ -134,10 +146,10 @@ def _chosen_roles(known: KnownTable, reading: Reading) -> dict[str, str]:
 
 
 def _with_roles(
-    reader: _Reader, old: Table, layout: Choices, roles: dict[str, str]
+    reader: _Reader, known: KnownTable, layout: Choices, roles: dict[str, str]
 ) -> tuple[Table, Choices] | None:
     """The file in this layout with the roles that it has columns for, if it shares most columns."""
-    plain = reader.read(layout)
+    old, plain = known.table, reader.read(layout)
     if plain.reading is None:
         return None
     guessed = plain.reading.roles
@@ -148,13 +160,23 @@ def _with_roles(
     if 2 * len(names) <= min(len(column_names(old)), len(guessed)) or not guessed:
         return None
     renamed = {names[name]: role for name, role in roles.items() if name in names}
-    choices = layout | {"roles": renamed}
-    if isinstance(plain, Table) and all(guessed[name] == renamed[name] for name in renamed):
-        return plain, choices
-    table = reader.read(choices)
-    if isinstance(table, Table) and share_most_columns(old, table, match_columns(old, table)):
-        return table, choices
-    return (plain, layout) if isinstance(plain, Table) else None
+    as_guessed = all(guessed[name] == renamed[name] for name in renamed)
+    label = names.get(class_name(old))
+    found = None
+    for outcome in _outcome_choices(known) if label else [{}]:
+        choices = layout | outcome | {"roles": renamed}
+        is_plain = isinstance(plain, Table) and as_guessed and not outcome
+        table = plain if is_plain else reader.read(choices)
+        if not isinstance(table, Table):
+            continue
+        if label and outcome and class_name(table) != label:
+            continue  # another column was given as the label
+        if is_plain or share_most_columns(old, table, match_columns(old, table)):
+            found = table, choices
+            # A kind of outcome that the reader guessed follows too, if it would now guess another.
+            if outcome or table.outcome == old.outcome:
+                break
+    return found or ((plain, layout) if isinstance(plain, Table) else None)
 
 
 def _likeness(old: Table, new: Table) -> float:

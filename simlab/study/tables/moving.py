@@ -10,8 +10,10 @@ from simlab.datasets.table import Table
 from simlab.inputs.inputs import Inputs
 from simlab.inputs.prepared import Prepared
 from simlab.inputs.settings import Setup, Upload
+from simlab.inputs.suiting import suited_setup
 from simlab.study.tables.carrying import Carrier, Work
 from simlab.study.tables.earlier import KnownTable
+from simlab.study.tables.row_matching import Match
 from simlab.study.tables.summary import Carryover
 
 
@@ -55,9 +57,12 @@ def move_work(
         rest.references.joined(before.references), before.corrections | rest.corrections
     )
 
-    setup, work = inputs.data.setup, carrier.work
+    work = carrier.work
     pinned = work.references.chosen_rows
-    split = _earlier_split(latest.get(table.fingerprint), setup, [*pinned, *work.corrections])
+    trained = [*pinned, *work.corrections]
+    setup, notes = _split_alike(inputs.data.setup, known, table, upload, trained)
+    carrier.carryover.left_behind.extend(notes)
+    split = _earlier_split(latest.get(table.fingerprint), table, setup, trained)
     data = Prepared.of(table, setup, pinned, split, work.corrections)
     references = data.carry_over(work.references, any_row)
     return Move(replace(inputs, data=data, references=references), aside, carrier.carryover)
@@ -75,8 +80,34 @@ def _same_rows(known: KnownTable, table: Table, upload: Upload | None) -> bool:
     )
 
 
-def _earlier_split(known: KnownTable | None, setup: Setup, pinned: list[int]) -> Split | None:
+def _split_alike(
+    setup: Setup, known: list[KnownTable], table: Table, upload: Upload | None, pinned: list[int]
+) -> tuple[Setup, list[str]]:
+    """The setup with the group or time of the table's latest version, or else the one in use."""
+    if not any(each.setup.group or each.setup.time for each in known):
+        return setup, []
+    for each in reversed(known):
+        match = Match(each.table, table, _same_rows(each, table, upload))
+        if match.is_same_table:
+            group, time = (
+                name and match.columns.get(name, name)
+                for name in (each.setup.group, each.setup.time)
+            )
+            return suited_setup(table, replace(setup, group=group, time=time), None, pinned)
+    if (setup.group or setup.time) in table.column_names:
+        return suited_setup(table, setup, None, pinned)
+    return replace(setup, group=None, time=None), []
+
+
+def _earlier_split(
+    known: KnownTable | None, table: Table, setup: Setup, pinned: list[int]
+) -> Split | None:
     """The split that a table had, if it still serves. Its runs then stay up to date."""
     if known is None or replace(known.setup, scaling=setup.scaling) != setup:
+        return None
+    # An ignored column is no part of the fingerprint, and may have been corrected.
+    if (column := setup.group or setup.time) and not known.table.column(column).equals(
+        table.column(column)
+    ):
         return None
     return known.split if np.isin(pinned, known.split.train).all() else None

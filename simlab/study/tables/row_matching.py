@@ -30,6 +30,7 @@ LEAST_OVERLAP = 0.5  # a column with less was converted or computed again, and t
 LEAST_SHARED_ROWS = 0.25  # of the shorter table's, for two tables to count as versions of one
 STEADY_IDS = 0.9  # the share of rows that must keep their id, for the ids not to be a numbering
 SAMPLED_ROWS = 40
+MOST_DRIFT = 0.05  # by which a numeric outcome's values may typically change, in the same units
 MOST_CHANCE = 0.05  # the expected number of left-over rows that would agree as well by chance
 
 
@@ -80,13 +81,37 @@ class Match:
                 places[int(row)] = int(place)
         return places
 
+    def label(self, old: Any) -> Any:
+        """What a class, a grade or a number is in the new table, or None if it is nothing there."""
+        if self.new.outcome != "number":
+            return self.classes.get(old)
+        number = pd.to_numeric(old, errors="coerce")
+        return float(number) if self._same_numbers and np.isfinite(number) else None
+
+    @cached_property
+    def _same_numbers(self) -> bool:
+        """Whether the outcome is the same column, and has not been converted to other units."""
+        rows = np.flatnonzero(self._unchanged != NONE)
+        if not self.same_class_column or self._same_rows:
+            return self.same_class_column
+        before = pd.to_numeric(self.old.labels.iloc[rows].astype(object), errors="coerce")
+        ratios = self.new.labels.iloc[self._unchanged[rows]].to_numpy() / before.replace(0, np.nan)
+        return not abs(ratios.astype(float).median() - 1) > MOST_DRIFT
+
     @cached_property
     def classes(self) -> dict[Any, Any]:
         """The new name of each class that is still there, or whose rows all got another name."""
         if not self.same_class_column:
             return {}
         present = {str(name): name for name in self.new.classes}
+        if self.old.outcome == "number":
+            numbers = pd.to_numeric(pd.Series(list(present), dtype=object), errors="coerce")
+            return {
+                n: name for n, name in zip(numbers, present.values(), strict=True) if pd.notna(n)
+            }
         names = {name: present[str(name)] for name in self.old.classes if str(name) in present}
+        if not present:
+            return names
         rows = np.flatnonzero(self._unchanged != NONE)
         before = self.old.labels.iloc[rows].to_numpy(dtype=object)
         after = self.new.labels.iloc[self._unchanged[rows]]

@@ -101,27 +101,35 @@ def layout_controls(
 
 
 def role_controls(
-    roles: dict[str, Any], chosen: dict[str, str], change: Callable[[dict[str, str]], None]
+    roles: dict[str, Any],
+    chosen: dict[str, str],
+    change: Callable[[dict[str, str]], None],
+    kind: str = "class",
 ) -> None:
     if not roles:
         return
+    label = "class" if kind == "class" else "outcome"
+    titles = {role: label if role == "class" else role for role in ROLES}
 
     def assign(column: str, role: str) -> None:
         # A table has one class column, so naming a new one releases the old.
         kept = {name: old for name, old in chosen.items() if not old == role == "class"}
         change(kept | {column: role})
 
-    st.caption("Features are learned from. The class is what to predict. Ids only name the rows.")
+    st.caption(
+        f"Features are learned from. The {label} is what to predict, and may be a number. Ids only "
+        "name the rows."
+    )
     if len(roles) <= ROLE_BOXES:
         grid = st.grid(min_column_width=150)
         with grid:
             for column, role in roles.items():
                 binding = widgets.bound(f"role-of-{column}", role, partial(assign, column))
-                widgets.selectbox(plain(column), ROLES, binding)
+                widgets.selectbox(plain(column), titles, binding)
         return
     left, right = st.columns(2)
     left.dataframe(
-        pd.DataFrame({"column": list(roles), "role": list(roles.values())}),
+        pd.DataFrame({"column": list(roles), "role": [titles[role] for role in roles.values()]}),
         hide_index=True,
         height=230,
     )
@@ -129,4 +137,4 @@ def role_controls(
         names = list(roles)
         column = widgets.selectbox("Column", names, widgets.remembered("column", names[0], names))
         binding = widgets.bound(f"role-of-{column}", roles[column], partial(assign, column))
-        widgets.selectbox("Its role", ROLES, binding)
+        widgets.selectbox("Its role", titles, binding)

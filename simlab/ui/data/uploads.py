@@ -1,7 +1,6 @@
 """Uploading a table, and reading it again in another way."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -10,7 +9,7 @@ from simlab.datasets.reading import MAX_BYTES, TableError
 from simlab.datasets.table import Reading
 from simlab.inputs.settings import Upload
 from simlab.phrases import count
-from simlab.study.tables.choices import read_file
+from simlab.study.tables.choices import OF_OUTCOME, read_file
 from simlab.study.tables.earlier import KnownTable
 from simlab.ui import session
 from simlab.ui.data.reading_controls import layout_controls, role_controls
@@ -104,7 +103,7 @@ def uploader() -> None:
         "Or upload your own table",
         max_upload_size=MAX_BYTES // 10**6,
         help="CSV, TSV or text, Excel or ODS, Parquet, ARFF, KEEL, Orange or LIBSVM: one row a "
-        "case, with a column for its class. The file stays on the machine that runs simlab.",
+        "case, with a column to predict. The file stays on the machine that runs simlab.",
     )
     session.on_upload(file, lambda new: read(Upload(new.name, new.getvalue()), {}))
 
@@ -138,9 +137,16 @@ def _overrides(upload: Upload, options: dict[str, Any], reading: Reading) -> Non
     def change(name: str, value: Any) -> None:
         read(upload, options | {name: value})
 
+    def change_roles(roles: dict[str, str]) -> None:
+        others = dict(options)
+        if any((role == "class") != (reading.roles.get(c) == "class") for c, role in roles.items()):
+            # What was said of the old outcome's column does not hold for the new one.
+            others = {name: value for name, value in options.items() if name not in OF_OUTCOME}
+        read(upload, others | {"roles": roles})
+
     with st.expander("How the file was read", expanded=True, icon=":material/tune:"):
         layout_controls("table", reading, options, change)
-        role_controls(reading.roles, options.get("roles", {}), partial(change, "roles"))
+        role_controls(reading.roles, options.get("roles", {}), change_roles, reading.outcome)
         if options:
             st.button(
                 "Let the reader decide again",

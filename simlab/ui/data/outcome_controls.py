@@ -1,0 +1,124 @@
+"""The kind of outcome and the order of its grades, which the user can overrule."""
+
+from typing import Any
+
+import streamlit as st
+
+from simlab.datasets.grades import find_order
+from simlab.datasets.number_labels import outcome_text
+from simlab.datasets.outcomes import Kind
+from simlab.datasets.reading import MAX_CLASSES, TableError
+from simlab.datasets.table import Table
+from simlab.study.tables.choices import read_file
+from simlab.ui import session
+from simlab.ui.common import widgets
+from simlab.ui.text import plain
+
+KINDS = {"class": "Classes", "ordered": "Grades in order", "number": "A number"}
+DRAFT = "order-draft"  # the table's fingerprint, and the grades that are in place so far
+
+
+def size_of_outcome(table: Table) -> str:
+    """The number of classes or grades, or the range of a number, as Markdown."""
+    if table.outcome == "number":
+        low, high = (outcome_text(float(end)) for end in (table.labels.min(), table.labels.max()))
+        return f"an outcome from **{low}** to **{high}**"
+    return f"**{len(table.classes)}** {'grades' if table.outcome == 'ordered' else 'classes'}"
+
+
+def outcome_controls() -> None:
+    table = session.study().inputs.data.source
+    fingerprint, draft = st.session_state.get(DRAFT, (None, None))
+    if fingerprint != table.fingerprint:
+        draft = None
+    if table.reading or table.outcome != "class":
+        st.markdown(_what_is_predicted(table))
+    widgets.segmented_control(
+        "Kind of outcome",
+        KINDS,
+        widgets.bound("outcome", table.outcome if draft is None else "ordered", _set_kind),
+        help="Classes, such as species, are right or wrong. Grades, such as mild, moderate and "
+        "severe, have an order, so a near miss counts for less. A number, such as a price, is "
+        "estimated.",
+    )
+    if table.outcome == "ordered" or draft is not None:
+        _order_controls(table, draft)
+
+
+def _what_is_predicted(table: Table) -> str:
+    name = f"**{plain(table.labels.name or 'the outcome')}**"
+    if table.outcome == "number":
+        median = outcome_text(float(table.labels.median()))
+        return f"The number to estimate is {name}, whose median is {median}."
+    return f"The {'grade' if table.outcome == 'ordered' else 'class'} to predict is {name}."
+
+
+def _order_controls(table: Table, draft: list[str] | None) -> None:
+    grades = [str(grade) for grade in table.classes]
+
+    def place(chosen: list[str]) -> None:
+        if len(chosen) == len(grades):
+            _read_as("ordered", chosen)
+        else:
+            st.session_state[DRAFT] = table.fingerprint, chosen
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        widgets.multiselect(
+            "Grades, from lowest to highest",
+            grades,
+            # A new order of the same grades needs a new widget, so the name has the table in it.
+            widgets.bound(f"order-{table.fingerprint}", grades if draft is None else draft, place),
+            placeholder="Choose the lowest grade first",
+            help="To change the order, remove some grades and choose them again in turn.",
+        )
+        if draft is None:
+            st.button("Reverse", on_click=session.attempt, args=(place, grades[::-1]))
+    if draft is not None and table.outcome == "ordered":
+        st.info("The earlier order stays in use until every grade has its place.")
+    elif draft is not None:
+        st.info(
+            "The labels do not show their order. Choose each in turn, from lowest to highest. "
+            "Until every one has its place, they stay plain classes."
+        )
+
+
+def _set_kind(kind: Kind) -> None:
+    study = session.study()
+    table = study.inputs.data.source
+    try:
+        _read_as(kind)
+    except TableError as error:
+        if error.option != "order" or table.outcome != "class":
+            raise
+        st.session_state[DRAFT] = table.fingerprint, []
+
+
+def _read_as(kind: Kind, order: list[str] | None = None) -> None:
+    """Read the study's file again with this kind of outcome, or else convert its table."""
+    study = session.study()
+    table = study.inputs.data.source
+    st.session_state.pop(DRAFT, None)
+    if kind == table.outcome and order in (None, [str(grade) for grade in table.classes]):
+        return
+    if study.upload and study.upload_in_use:
+        options: dict[str, Any] = study.read_options | {"outcome": kind}
+        # With the column named, another kind of outcome cannot lead to another guess.
+        options["roles"] = options.get("roles", {}) | {str(table.labels.name): "class"}
+        if order:
+            options["order"] = order
+        study.set_table(read_file(study.upload, options), study.upload, options)
+    else:
+        study.set_table(_converted(table, kind, order))
+    study.suggest_learners()
+
+
+def _converted(table: Table, kind: Kind, order: list[str] | None) -> Table:
+    labels = table.labels.dropna().unique().tolist()
+    if kind != "number" and len(labels) > MAX_CLASSES:
+        raise ValueError(
+            f"The outcome has {len(labels):,} different values, and the limit is {MAX_CLASSES} "
+            "classes or grades."
+        )
+    if kind == "ordered" and order is None and find_order(labels) is None:
+        raise TableError("The labels do not show their order.", "order")
+    return table.with_outcome(kind, order)
