@@ -12,6 +12,8 @@ from simlab.datasets.spreadsheets import to_csv
 from simlab.datasets.table import Reading
 from simlab.inputs.reference_files import case_table
 from simlab.model import Model
+from simlab.model.class_answers import overruling_sentence
+from simlab.model.number_answers import LEVEL, estimate_case
 from simlab.model.predictions import (
     chance_sentence,
     class_scores,
@@ -20,22 +22,23 @@ from simlab.model.predictions import (
     read_cases,
     table_notes,
 )
+from simlab.model.unusual import FLAG, unusual_case
 from simlab.phrases import count
 from simlab.reports.exports import file_stem
-from simlab.reports.plots.scatter import scores_figure
 from simlab.ui import session, steps
-from simlab.ui.common import explaining, forms
-from simlab.ui.common.charts import chart
+from simlab.ui.common import explaining, forms, widgets
 from simlab.ui.data import reading_controls
 from simlab.ui.results import runs
 from simlab.ui.text import plain, warn
 
 PREVIEW_ROWS = 1000
+LEVELS = (0.5, 0.8, LEVEL, 0.95, 0.99)
 
 steps.begin(
     "predict",
-    "Give a trained model new cases. Each gets a **class**, a score for every class and, if the "
-    "learner measures similarity, the **real training cases** that are most like it.",
+    "Give a trained model new cases. Each gets a **class** with its scores, or an **estimate** "
+    "with its interval. A learner that measures similarity also names the **real training cases** "
+    "that are most like it.",
 )
 
 
@@ -48,6 +51,7 @@ class Predicted:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     error: str = ""
+    rows: pd.DataFrame | None = None
 
 
 def expected_columns() -> None:
@@ -55,18 +59,57 @@ def expected_columns() -> None:
     st.dataframe(case_table(session.study().inputs.data, [0]).iloc[:, 2:], hide_index=True)
 
 
-def explained(run: Run, fold: int, case: pd.DataFrame, key: str, scores: bool = True) -> None:
+def chosen_level(model: Model) -> float:
+    if not model.has_intervals:
+        return LEVEL
+    return widgets.segmented_control(
+        "Interval",
+        {level: f"{level:.0%}" for level in LEVELS},
+        widgets.remembered("level", LEVEL, LEVELS),
+        help="The share of true outcomes that the intervals hold, on average over cases like the "
+        "training rows. A surer interval is wider.",
+    )
+
+
+def explained(
+    run: Run, fold: int, case: pd.DataFrame, key: str, level: float, scores: bool = True
+) -> None:
     model, train = run.models[fold], run.splits[fold].train
     if not model.spec.has_metric:
         shown = " The Results page shows the weights that it adds." if model.spec.weighs else ""
         st.caption(f"This learner has no distance, so it has no similar cases to show.{shown}")
+        if scores and (unusual := unusual_case(model, case)):
+            warn([unusual.sentence])
         return
     table = replace(run.inputs.data.table, labels=run.labels(fold))
-    why = explain_case(model, table, train, case)
-    explaining.show(why, model.classes_.tolist(), key, scores=scores)
+    why = explain_case(model, table, train, case, level=level)
+    classes = [] if model.spec.regresses else model.classes_.tolist()
+    explaining.show(why, classes, key, scores=scores)
 
 
-def one_case(run: Run, fold: int) -> None:
+def class_answer(model: Model, case: pd.DataFrame, results: pd.DataFrame) -> None:
+    rule = model.decision_
+    st.subheader(f"Predicted: {plain(results['predicted'].iloc[0])}", anchor=False)
+    kind, (scores,) = class_scores(model, case)
+    explaining.scores_chart("energies", list(model.classes_), scores, kind, ruled=rule is not None)
+    if overruling := overruling_sentence(model, case):
+        st.info(plain(overruling), icon=":material/balance:")
+    st.caption(plain(chance_sentence(model, results)))
+    if rule is not None and not model.spec.has_metric:  # or else the explanation gives it
+        st.caption(plain(rule.sentence))
+
+
+def estimated_answer(model: Model, case: pd.DataFrame, level: float) -> None:
+    answer = estimate_case(model, case, level)
+    shown = answer.predicted if answer.grades else f"about {answer.text(answer.predicted)}"
+    st.subheader(f"Predicted: {plain(shown)}", anchor=False)
+    st.markdown(plain(answer.interval_text))
+    explaining.estimate_chart("estimate", answer)
+    if model.intervals_ is not None:
+        st.caption(plain(model.intervals_.sentence))
+
+
+def one_case(run: Run, fold: int, level: float) -> None:
     model = run.models[fold]
     features = model.preprocessor_
     form, answer = st.columns([1.3, 1], gap="large")
@@ -77,60 +120,76 @@ def one_case(run: Run, fold: int) -> None:
         }
         case = forms.typed_case(features, typical, run.inputs.data.source.fingerprint)
     try:
-        results, warnings = prediction_table(model, case)
+        results, warnings = prediction_table(model, case, level=level)
     except ValueError as error:
         answer.error(plain(error))
         return
     with answer:
-        predicted = results["predicted"].iloc[0]
-        st.subheader(f"Predicted: {plain(predicted)}", anchor=False)
-        kind, (scores,) = class_scores(model, features.encoded(case))
-        chart("energies", scores_figure(list(model.classes_), scores, kind), scores.tolist())
-        st.caption(chance_sentence(model, results))
+        if model.spec.regresses:
+            estimated_answer(model, features.encoded(case), level)
+        else:
+            class_answer(model, features.encoded(case), results)
         warn(warnings)
     st.subheader("Why", anchor=False)
-    explained(run, fold, case, "typed", scores=False)
+    explained(run, fold, case, "typed", level, scores=False)
 
 
 def with_explanation(
-    run: Run, fold: int, results: pd.DataFrame, key: str, numbered: bool = False
+    run: Run,
+    fold: int,
+    rows: pd.DataFrame,
+    results: pd.DataFrame,
+    key: str,
+    level: float,
+    numbered: bool = False,
 ) -> None:
-    """The first predictions, and why for the one that is selected."""
-    shown = results.head(PREVIEW_ROWS)
+    """The first predictions for some rows, and why for the one that is selected."""
+    shown = results.set_axis(range(1, len(results) + 1))  # as a warning numbers them
+    if FLAG in shown:
+        place = shown.columns.get_loc("predicted") + 1
+        shown.insert(place, FLAG, shown.pop(FLAG))
+        if shown[FLAG].any() and widgets.toggle(
+            f"Show only the {count(shown[FLAG].sum(), 'row')} unlike anything seen",
+            widgets.remembered(f"flagged-{key}", False),
+        ):
+            shown, key = shown[shown[FLAG]], f"{key}-flagged"
+    shown = shown.head(PREVIEW_ROWS)
     event = st.dataframe(
-        shown.set_axis(range(1, len(shown) + 1)),  # as a warning numbers them
-        hide_index=not numbered,
-        key=key,
-        on_select="rerun",
-        selection_mode="single-row",
+        shown, hide_index=not numbered, key=key, on_select="rerun", selection_mode="single-row"
     )
     if event.selection.rows:
-        explained(run, fold, shown.iloc[event.selection.rows], key.split("-")[0])
+        case = rows.iloc[shown.index[event.selection.rows] - 1]
+        explained(run, fold, case, key.split("-")[0], level)
     else:
-        hint = "Select a line, in its first cell, to see why it gets its class."
-        st.caption(" ".join([hint, *table_notes(run.models[fold])]))
+        hint = "Select a line, in its first cell, to see why it gets its answer."
+        st.caption(plain(" ".join([hint, *table_notes(run.models[fold])])))
 
 
-def held_out(run: Run, fold: int, key: str) -> None:
-    rows = run.splits[fold].test[:PREVIEW_ROWS]
-    if len(rows):
-        results, _ = prediction_table(run.models[fold], case_table(run.inputs.data, rows))
-        with_explanation(run, fold, results, f"tested-{key}")
+def held_out(run: Run, fold: int, key: str, level: float) -> None:
+    positions = run.splits[fold].test[:PREVIEW_ROWS]
+    if len(positions):
+        rows = case_table(run.inputs.data, positions)
+        results, _ = prediction_table(run.models[fold], rows, level=level)
+        with_explanation(run, fold, rows, results, f"tested-{key}", level)
+    elif run.refit_of:
+        st.info("This model was fitted on all the rows, so none is left to test it on.")
     else:
         st.info("This run held no rows out for testing.")
 
 
-def predict_file(model: Model, content: bytes, name: str, options: dict[str, Any]) -> Predicted:
+def predict_file(
+    model: Model, content: bytes, name: str, options: dict[str, Any], level: float
+) -> Predicted:
     decided = None
     try:
         found = read_cases(model, content, name=name, **options)
         decided = found.reading
-        results, warnings = prediction_table(model, found.rows)
+        results, warnings = prediction_table(model, found.rows, level=level)
     except ValueError as error:
         decided = error.reading if isinstance(error, TableError) else decided
         return Predicted(decided, error=str(error))
     notes = [note for note in found.notes if note not in found.warnings]
-    return Predicted(decided, results, notes, [*found.warnings, *warnings])
+    return Predicted(decided, results, notes, [*found.warnings, *warnings], rows=found.rows)
 
 
 def how_it_was_read(predicted: Predicted, options: dict[str, Any]) -> None:
@@ -150,7 +209,7 @@ def how_it_was_read(predicted: Predicted, options: dict[str, Any]) -> None:
             )
 
 
-def many_cases(run: Run, fold: int, key: str) -> None:
+def many_cases(run: Run, fold: int, key: str, level: float) -> None:
     model = run.models[fold]
     file = st.file_uploader(
         "A table of new cases",
@@ -166,10 +225,10 @@ def many_cases(run: Run, fold: int, key: str) -> None:
         )
         return
     options = st.session_state.setdefault(f"options-{file.file_id}", {})
-    wanted = key, file.file_id, dict(options)
+    wanted = key, file.file_id, dict(options), level
     if st.session_state.get("predicted", [None])[0] != wanted:
         with st.spinner("Predicting…"):
-            predicted = predict_file(model, file.getvalue(), file.name, options)
+            predicted = predict_file(model, file.getvalue(), file.name, options, level)
             st.session_state["predicted"] = wanted, predicted
     _, predicted = st.session_state["predicted"]
     how_it_was_read(predicted, options)
@@ -187,15 +246,19 @@ def many_cases(run: Run, fold: int, key: str) -> None:
         type="primary",
     )
     st.caption(plain(" ".join(predicted.notes)))
-    with_explanation(run, fold, results, f"uploaded-{key}-{file.file_id}-{options}", numbered=True)
+    key = f"uploaded-{key}-{file.file_id}-{options}"
+    with_explanation(run, fold, predicted.rows, results, key, level, numbered=True)
 
 
 run, fold = runs.require(expected_columns)
 key = f"{session.kept().key}-{run.number}-{fold}-{run.epoch}"
+if record := run.models[fold].held_out_score_:
+    st.info(plain(record.sentence), icon=":material/verified:")
+level = chosen_level(run.models[fold])
 typed, uploaded, tested = st.tabs(["Type a case", "Upload cases", "Test rows"], key="cases")
 with typed:
-    one_case(run, fold)
+    one_case(run, fold, level)
 with uploaded:
-    many_cases(run, fold, key)
+    many_cases(run, fold, key, level)
 with tested:
-    held_out(run, fold, key)
+    held_out(run, fold, key, level)

@@ -28,6 +28,15 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def percent(share: float) -> str:
+    """A percentage that says 0 only when it is none, and 100 only when it is all."""
+    if 0 < share < 0.005:
+        return "under 1%"
+    if 0.995 <= share < 1:
+        return "over 99%"
+    return f"{share:.0%}"
+
+
 def duration(seconds: float) -> str:
     """A time in a fitting unit: ``0.25 s``, ``12 min``, ``3.5 h``."""
     if seconds < 90:

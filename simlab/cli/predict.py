@@ -34,23 +34,36 @@ def predict(
     decimal: Decimal = None,
     encoding: Encoding = None,
     as_json: Json = False,
+    level: Annotated[
+        float | None,
+        typer.Option(
+            help="For a number or a grade: the share of true outcomes that the intervals hold.",
+            show_default="0.9",
+        ),
+    ] = None,
 ) -> None:
-    """Give each row's class, scores and nearest training cases."""
+    """Give each row's class or estimate, its scores or interval, and its nearest training cases."""
     from simlab.archive import write_atomically
     from simlab.datasets.spreadsheets import to_csv
     from simlab.model import Model
+    from simlab.model.number_answers import LEVEL
     from simlab.model.predictions import prediction_table, read_cases, table_notes
 
     with reporting(as_json):
         if out:
             check_output(out, file, model_file)
         model = Model.load(model_file)
+        if level is not None and not model.spec.regresses:
+            raise ValueError("--level sets intervals, which a model of classes does not have.")
         found = read_cases(model, file, **layout(sheet, header, separator, decimal, encoding))
         rows = found.rows
         with progress_bar() as progress:
             task = progress.add_task("Predicting", total=len(rows))
             results, warnings = prediction_table(
-                model, rows, lambda done: progress.update(task, completed=done)
+                model,
+                rows,
+                lambda done: progress.update(task, completed=done),
+                level=LEVEL if level is None else level,
             )
         if out:
             write_atomically(out, to_csv(results))
@@ -61,4 +74,6 @@ def predict(
     )
     lines = [f"Wrote {len(results):,} predictions to {out}."] if out else []
     notes = found.notes + table_notes(model)
+    if model.held_out_score_ is not None:
+        notes.insert(0, model.held_out_score_.sentence)
     finish(as_json, {"predictions": records}, lines, notes, found.warnings + warnings)

@@ -8,6 +8,7 @@ import pandas as pd
 from simlab.datasets.cases import Cases
 from simlab.datasets.frames import as_labels
 from simlab.datasets.labels import class_codes
+from simlab.datasets.preprocessing import Preprocessor
 from simlab.model.kept_rows import names_of
 from simlab.model.model import Model
 
@@ -71,19 +72,47 @@ def generated(model: Model) -> np.ndarray:
 def references(model: Model, real: Cases | None = None) -> Cases:
     """The model's case base, with names for people as ids.
 
-    A point is named after the ``real`` case of its class that is nearest under the learned metric.
+    A point is named after the ``real`` case of its class that is nearest under the learned metric,
+    or after the nearest of all if the model is a regressor.
     """
     base, is_point = model.case_base, generated(model)
     names = np.array(model.reference_names_, dtype=object)
     names[is_point] = GENERATED
     if real is not None and is_point.any():
-        codes, real_codes = (class_codes(each.targets, model.classes_) for each in (base, real))
+        codes, real_codes = np.zeros(base.size, int), np.zeros(real.size, int)
+        if not model.spec.regresses:
+            codes, real_codes = (class_codes(each.targets, model.classes_) for each in (base, real))
         for code in np.intersect1d(codes[is_point], real_codes):
             points = is_point & (codes == code)
             peers = real.take(real_codes == code).embedded(model.embedding_)
             _, nearest = peers.nearest(model.embedding_(base.points[points]), 1)
             names[points] = [f"generated, like {spoken(name)}" for name in peers.ids[nearest[:, 0]]]
     return base._replace(ids=pd.Index(names, dtype="str"))
+
+
+def nearest_columns(
+    cases: Cases, positions: np.ndarray, figures: dict[str, np.ndarray]
+) -> dict[str, Any]:
+    """A prediction table's "nearest 1", "nearest 1 distance" and so on, from arrays of (n, k)."""
+    columns: dict[str, Any] = {}
+    for rank, nearest in enumerate(positions.T):
+        columns[f"nearest {rank + 1}"] = cases.ids[nearest]
+        columns |= {f"nearest {rank + 1} {name}": each[:, rank] for name, each in figures.items()}
+    return columns
+
+
+def in_own_units(preprocessor: Preprocessor, points: np.ndarray) -> pd.DataFrame:
+    """Scaled points under the user's columns, for people to read."""
+    encoded = preprocessor.unscale(points)
+    # Unscaling leaves a trace of rounding error where a value was 0.
+    return preprocessor.describe(encoded.mask(encoded.abs() < 1e-12 * preprocessor.scale, 0.0))
+
+
+def by_input_column(preprocessor: Preprocessor, parts: np.ndarray, names: pd.Index) -> pd.DataFrame:
+    """Named figures' parts by encoded feature, (K, d), summed within each of the user's columns."""
+    owners = [column for column in preprocessor.columns for _ in preprocessor.names_of(column)]
+    frame = pd.DataFrame(parts.T, pd.Index(owners, name="column"), names)
+    return frame.groupby("column", sort=False).sum()
 
 
 def spoken(name: str) -> str:

@@ -10,10 +10,11 @@ from simlab.arguments import check_count
 from simlab.datasets.cases import Cases
 from simlab.datasets.labels import class_codes
 from simlab.learners.compatibility.rare import with_penalty
-from simlab.model.explanation.base import SplitExplanation, by_input_column, percent
+from simlab.model.explanation.base import SplitExplanation
 from simlab.model.explanation.nearest import distance_table
 from simlab.model.model import Model
-from simlab.model.real_cases import generated, references
+from simlab.model.real_cases import by_input_column, generated, references
+from simlab.phrases import percent
 
 CLOSE_CALL = 0.5  # the winner's energy as a share of the runner-up's
 
@@ -83,7 +84,7 @@ class EnergyExplanation(SplitExplanation):
         return self.contributions
 
     def _verdict(self) -> list[str]:
-        first, second = f"'{self.winner}'", f"'{self.runner_up}'"
+        first, second = (f"'{label}'" for label in self.ranking[:2])
         lowest, next_lowest = self.energies["energy"].iloc[:2]
         if lowest == next_lowest:
             said = [f"This case fits {first} and {second} equally well; {first} is listed first."]
@@ -93,7 +94,7 @@ class EnergyExplanation(SplitExplanation):
             said = [f"This case fits {first} best. The next best fit is {second}."]
         wins = 1 - self.energies["violated pairs"] / self.energies["pairs"]
         caveat = ""
-        if self.runner_up in self.set_aside:
+        if self.ranking[1] in self.set_aside:
             caveat = ", but it has too few rows to be predicted"
         elif wins.iloc[1] > wins.iloc[0] and lowest < next_lowest:
             caveat = ", but it loses the rest by more"

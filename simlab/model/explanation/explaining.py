@@ -10,22 +10,30 @@ from simlab.arguments import check_count
 from simlab.datasets.frames import has_names
 from simlab.datasets.preprocessing import Preprocessor
 from simlab.embeddings import Identity
+from simlab.model.class_answers import overruling_sentence
 from simlab.model.explanation.base import Explanation
 from simlab.model.explanation.energy import EnergyExplanation, split_energies
+from simlab.model.explanation.estimates import EstimateExplanation, split_estimate
 from simlab.model.explanation.nearest import nearest_table
 from simlab.model.explanation.votes import VoteExplanation, split_votes
+from simlab.model.intervals import check_level
 from simlab.model.model import Model
+from simlab.model.number_answers import LEVEL
 from simlab.model.real_cases import NamedCases
+from simlab.model.unusual import unusual_case
 from simlab.objectives import ClassEnergy, NeighbourVote
 from simlab.phrases import count
 
 
-def explain(model: Model, case: Any, *, among: Any = None, k: int = 5) -> Explanation:
+def explain(
+    model: Model, case: Any, *, among: Any = None, k: int = 5, level: float = LEVEL
+) -> Explanation:
     """Explain a fitted model's prediction for one case.
 
     A model that predicts by CCoAT's energy gives an `EnergyExplanation`, and one that predicts by
-    soft nearest neighbours a `VoteExplanation`. Any other with a metric gives an `Explanation`,
-    which has only the nearest cases.
+    soft nearest neighbours a `VoteExplanation`. Any other classifier with a metric gives an
+    `Explanation`, which has only the nearest cases. A regressor with a metric gives an
+    `EstimateExplanation`.
 
     Parameters
     ----------
@@ -39,6 +47,8 @@ def explain(model: Model, case: Any, *, among: Any = None, k: int = 5) -> Explan
         case itself, and is passed over.
     k : int, default=5
         The number of nearest cases.
+    level : float, default=0.9
+        That of a regressor's interval.
 
     Examples
     --------
@@ -49,6 +59,7 @@ def explain(model: Model, case: Any, *, among: Any = None, k: int = 5) -> Explan
     ('high', [4.0, 1.5])
     """
     check_count(k, "k")
+    check_level(level)
     if not isinstance(model, Model):
         raise ValueError(f"explain needs a fitted Model; got {type(model).__name__}.")
     check_is_fitted(model)
@@ -77,10 +88,17 @@ def explain(model: Model, case: Any, *, among: Any = None, k: int = 5) -> Explan
         "values": _values(preprocessor, case),
         "far_columns": far,
         "note": searched.note,
+        "unusual": unusual_case(model, case),
     }
+    label = "outcome" if model.spec.regresses else "class"
     for field, metric in (("nearest_before", Identity(len(scaled))), ("nearest_after", embedding)):
-        basics[field] = nearest_table(preprocessor, metric, scaled, name, searched, k)
+        basics[field] = nearest_table(preprocessor, metric, scaled, name, searched, k, label)
+    if model.spec.regresses:
+        return EstimateExplanation(**basics, **split_estimate(model, encoded, level, k))
 
+    if model.decision_ is not None:
+        basics["rule"] = model.decision_.sentence
+        basics["overruling"] = overruling_sentence(model, encoded)
     objective = model.predictor_.deciding_objective
     if objective is NeighbourVote:
         return VoteExplanation(**basics, **split_votes(model, scaled, name))

@@ -6,7 +6,7 @@ import pandas as pd
 from simlab.datasets.cases import Cases
 from simlab.datasets.preprocessing import Preprocessor
 from simlab.embeddings import Embedding
-from simlab.model.real_cases import NamedCases
+from simlab.model.real_cases import NamedCases, in_own_units
 
 
 def nearest_table(
@@ -16,19 +16,23 @@ def nearest_table(
     name: str | None,
     searched: NamedCases,
     k: int,
+    label: str = "class",
 ) -> pd.DataFrame:
-    """The k nearest to a scaled case, less the case itself."""
+    """The k nearest to a scaled case, less the case itself. ``label`` heads their outcomes."""
     cases = searched.cases
     itself = positions_of(cases, scaled, name)
     around = cases._replace(points=embedding.offsets(cases.points, scaled))
     origin = np.zeros((1, around.points.shape[1]))
     (distances,), (positions,) = around.nearest(origin, k + len(itself))
-    found = distance_table(cases.take(positions), distances).set_axis(positions)
-    found = found.drop(itself, errors="ignore").head(k)
-    # Unscaling leaves a trace of rounding error where a value was 0.
-    encoded = preprocessor.unscale(cases.points[found.index])
-    encoded = encoded.mask(encoded.abs() < 1e-12 * preprocessor.scale, 0.0)
-    columns = preprocessor.describe(encoded.set_axis(found.index))
+    found = distance_table(cases.take(positions), distances, label).set_axis(positions)
+    return with_columns(preprocessor, searched, found.drop(itself, errors="ignore").head(k))
+
+
+def with_columns(
+    preprocessor: Preprocessor, searched: NamedCases, found: pd.DataFrame
+) -> pd.DataFrame:
+    """A table that is indexed by positions among some cases, followed by those cases' values."""
+    columns = in_own_units(preprocessor, searched.cases.points[found.index]).set_axis(found.index)
     if searched.gaps is not None:
         columns = columns.mask(searched.gaps[found.index])
     return found.join(columns.rename(columns={name: f"{name} (column)" for name in found}))
@@ -40,8 +44,14 @@ def positions_of(cases: Cases, scaled: np.ndarray, name: str | None) -> np.ndarr
     return twins[cases.ids[twins] == name]
 
 
-def distance_table(cases: Cases, distances: np.ndarray) -> pd.DataFrame:
-    """The ``case``, ``class`` and ``distance`` of named cases."""
-    return pd.DataFrame(
-        {"case": cases.ids, "class": pd.Series(cases.targets), "distance": distances}
-    )
+def distance_table(cases: Cases, distances: np.ndarray, label: str = "class") -> pd.DataFrame:
+    """The ``case``, ``class`` and ``distance`` of named cases. ``label`` replaces "class"."""
+    return pd.DataFrame({"case": cases.ids, label: pd.Series(cases.targets), "distance": distances})
+
+
+def root_terms(embedding: Embedding, points: np.ndarray, scaled: np.ndarray) -> np.ndarray | None:
+    """The embedding's ``distance_terms``, scaled to add up to each distance and not its square."""
+    if (terms := embedding.distance_terms(points, scaled)) is None:
+        return None
+    distances = np.linalg.norm(embedding.offsets(points, scaled), axis=1)
+    return terms / np.where(distances > 0, distances, np.inf)[:, None]

@@ -8,12 +8,12 @@ import pandas as pd
 
 from simlab.arguments import check_count
 from simlab.datasets.labels import class_codes
-from simlab.model.explanation.base import SplitExplanation, by_input_column, percent
-from simlab.model.explanation.nearest import distance_table, positions_of
+from simlab.model.explanation.base import SplitExplanation
+from simlab.model.explanation.nearest import distance_table, positions_of, root_terms
 from simlab.model.model import Model
-from simlab.model.real_cases import references
+from simlab.model.real_cases import by_input_column, references
 from simlab.objectives.neighbour_vote import vote_energies
-from simlab.phrases import count
+from simlab.phrases import count, percent
 
 CLOSE_CALL = 0.5  # the runner-up's vote as a share of the winner's
 
@@ -36,12 +36,15 @@ class VoteExplanation(SplitExplanation):
         ``case``, ``class``, learned ``distance`` and ``weight`` of every case that voted.
     own_weight : float
         If the case is itself a training row, its share of the vote. Otherwise 0.
+    weighted : bool
+        Whether each case's weight includes that of its class.
     """
 
     votes: pd.DataFrame
     contributions: pd.DataFrame | None
     cases: pd.DataFrame
     own_weight: float = 0.0
+    weighted: bool = False
 
     @property
     def ranking(self) -> pd.Index:
@@ -66,7 +69,7 @@ class VoteExplanation(SplitExplanation):
         return self.cases[own].sort_values("distance", kind="stable")
 
     def _verdict(self) -> list[str]:
-        first, second = f"'{self.winner}'", f"'{self.runner_up}'"
+        first, second = (f"'{label}'" for label in self.ranking[:2])
         most, next_most = self.votes["vote"].iloc[:2]
         won = f"Similar training cases give {first} {percent(most)} of their vote"
         if np.isclose(most, next_most):
@@ -75,7 +78,12 @@ class VoteExplanation(SplitExplanation):
             said = [f"{won}, but it is a close call with {second}, at {percent(next_most)}."]
         else:
             said = [f"{won}. The next is {second}, with {percent(next_most)}."]
-        weights = self._cases_of(self.winner)["weight"].to_numpy()
+        if self.weighted:
+            said.append(
+                "The vote is under class weights, so a case of one class counts more than an "
+                "equally near case of another, and a share is not the chance of being right."
+            )
+        weights = self._cases_of(self.ranking[0])["weight"].to_numpy()
         half = int(np.searchsorted(weights.cumsum(), weights.sum() / 2)) + 1
         said.append(f"At least half of the vote for {first} comes from {count(half, 'case')}.")
         if self.own_weight:
@@ -95,9 +103,7 @@ def split_votes(model: Model, scaled: np.ndarray, name: str | None) -> dict[str,
     row = learner.named(scaled[None])
     (weights,), (totals,) = learner.case_weights(row), learner.votes(row)
     distances = np.linalg.norm(embedding.offsets(base.points, scaled), axis=1)
-    terms = embedding.distance_terms(base.points, scaled)
-    if terms is not None:  # they add up to the squared distance, and are to add up to its root
-        terms = terms / np.where(distances > 0, distances, np.inf)[:, None]
+    terms = root_terms(embedding, base.points, scaled)
 
     classes = pd.Index(model.classes_, name="class")
     codes = class_codes(base.targets, classes)
@@ -120,4 +126,5 @@ def split_votes(model: Model, scaled: np.ndarray, name: str | None) -> dict[str,
         "contributions": contributions,
         "cases": distance_table(base, distances).assign(weight=weights),
         "own_weight": float(weights[positions_of(base, scaled, name)].sum()),
+        "weighted": learner.class_weights_ is not None,
     }

@@ -1,11 +1,18 @@
-"""Why a case gets its class, on the Predict page and beside the picker."""
+"""Why a case gets its answer, on the Predict page and beside the picker."""
 
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from simlab.model.explanation import EnergyExplanation, Explanation, VoteExplanation
+from simlab.model.explanation import (
+    EnergyExplanation,
+    EstimateExplanation,
+    Explanation,
+    VoteExplanation,
+)
+from simlab.model.number_answers import CaseEstimate
+from simlab.reports.plots.one_estimate import energies_figure, estimate_figure
 from simlab.reports.plots.scatter import scores_figure
 from simlab.reports.plots.weights import signed_bars
 from simlab.ui.common import widgets
@@ -14,39 +21,96 @@ from simlab.ui.text import plain
 
 MOST_COLUMNS = 10
 MOST_VOTERS = 7
+AS_PERCENT = {"weight": st.column_config.NumberColumn(format="percent")}
 
 
 def show(why: Explanation, classes: list[Any], key: str, *, scores: bool = True) -> None:
-    """The gist in words, the parts of any energy or vote, and the nearest cases.
+    """The gist in words, the parts of any energy, vote or estimate, and the nearest cases.
 
-    Without ``scores``, the chart of each class's energy or vote is left out.
+    Without ``scores``, the chart of each class's energy or vote, or of the estimate, is left out.
     """
     st.markdown("\n".join(f"- {plain(sentence)}" for sentence in why.sentences))
+    tables = {"Nearest cases": why.nearest_after, "Nearest before learning": why.nearest_before}
+    weighted = None  # the table whose "weight" is a share, and not a column of the user's
     if isinstance(why, EnergyExplanation):
         if scores:
-            _scores(why.energies["energy"], classes, "energy", key)
+            _scores(why, why.energies["energy"], classes, "energy", key)
         _energy_parts(why, key)
     elif isinstance(why, VoteExplanation):
         if scores:
-            _scores(why.votes["vote"], classes, "votes", key)
+            _scores(why, why.votes["vote"], classes, "votes", key)
         _vote_parts(why, key)
-    after, before = st.tabs(["Nearest cases", "Nearest before learning"], key=f"{key}-nearest")
-    after.dataframe(why.nearest_after, hide_index=True, placeholder="")
-    before.dataframe(why.nearest_before, hide_index=True, placeholder="")
+    elif isinstance(why, EstimateExplanation):
+        if scores:
+            estimate_chart(f"{key}-estimate", why.answer)
+        _estimate_parts(why, key)
+        weighted = why.cases if "weight" in why.answer.cases else None
+        if why.cases["case"].tolist() == why.nearest_after["case"].tolist():
+            tables["Nearest cases"] = why.cases
+        else:
+            tables = {"Cases behind the estimate": why.cases} | tables
+    tabs = st.tabs(list(tables), key=f"{key}-nearest-{len(tables)}")
+    for tab, table in zip(tabs, tables.values(), strict=True):
+        shares = AS_PERCENT if table is weighted else None
+        tab.dataframe(table, hide_index=True, placeholder="", column_config=shares)
 
 
-def _scores(by_class: pd.Series, classes: list[Any], kind: str, key: str) -> None:
+def scores_chart(name: str, classes: list[Any], scores: Any, kind: str, *, ruled: bool) -> None:
+    """A case's figure for each class. Under a decision rule, the best figure need not win."""
+    figure = scores_figure(classes, scores, kind)
+    if ruled:
+        figure.update_layout(xaxis_title=kind)
+    chart(name, figure, scores.tolist())
+
+
+def estimate_chart(name: str, answer: CaseEstimate) -> None:
+    chart(name, estimate_figure(answer), (answer.estimate, answer.interval))
+
+
+def _scores(why: Explanation, by_class: pd.Series, classes: list[Any], kind: str, key: str) -> None:
     scores = by_class.loc[classes].to_numpy()
-    chart(f"{key}-energies", scores_figure(classes, scores, kind), scores.tolist())
+    scores_chart(f"{key}-energies", classes, scores, kind, ruled=bool(why.rule))
+
+
+def _estimate_parts(why: EstimateExplanation, key: str) -> None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        if why.energies is not None:
+            st.caption(
+                "An outcome's energy grows each time that, of two reference cases, the one with "
+                "the more similar outcome lies farther from this case. The line is the estimate."
+            )
+            chart(f"{key}-energies", energies_figure(why.answer, why.energies), why.answer.estimate)
+        elif why.by_column:
+            columns = why.columns()
+            st.caption(
+                "What sets this case apart from its nearest cases. The parts add up to their mean "
+                f"distance, {columns['contribution'].sum():.3g}."
+            )
+            _column_bars(columns, "part of the distance", f"{key}-apart")
+    if not why.by_column:
+        with left if why.energies is None else right:
+            _no_columns("distance")
+        return
+    with right:
+        near = why.columns()["contribution"].sum()
+        everyone = near + why.gap["contribution"].sum()
+        st.caption(
+            f"On average, the nearest cases lie at a distance of {near:.3g}, and all the cases at "
+            f"{everyone:.3g}. The parts add up to the difference, and a positive part draws the "
+            "nearest ones near."
+        )
+        _column_bars(why.gap, "part of the difference", key)
 
 
 def _energy_parts(why: EnergyExplanation, key: str) -> None:
+    verdict = "fits best" if why.rule else "wins"
     st.caption(
-        "The class with the lowest energy wins. A class's energy grows each time that another "
-        "class's reference case is nearer to this case than one of its own."
+        f"The class with the lowest energy {verdict}. A class's energy grows each time that "
+        "another class's reference case is nearer to this case than one of its own."
     )
     ranked = why.ranking.tolist()
-    choice = widgets.remembered(f"{key}-class-{hash(tuple(ranked))}", ranked[1], ranked)
+    choice = widgets.remembered(f"{key}-class-{hash(tuple(ranked))}", why.runner_up, ranked)
     label = widgets.selectbox("What speaks against the class", ranked, choice, width=320)
     energy, violated, pairs = why.energies.iloc[ranked.index(label)]
     if not violated:
@@ -78,19 +142,20 @@ def _vote_parts(why: VoteExplanation, key: str) -> None:
     ranked = why.ranking.tolist()
     left, right = st.columns(2, gap="large")
     with left:
-        choice = widgets.remembered(f"{key}-voters-{hash(tuple(ranked))}", ranked[0], ranked)
+        choice = widgets.remembered(f"{key}-voters-{hash(tuple(ranked))}", why.winner, ranked)
         label = widgets.selectbox("Who voted for the class", ranked, choice, width=320)
         vote = why.votes["vote"].iloc[ranked.index(label)]
-        st.caption(f"Nearer cases weigh more. The weights add up to the class's vote, {vote:.2%}.")
+        heavier = "Nearer cases weigh more" + (", as do heavier classes" if why.weighted else "")
+        st.caption(f"{heavier}. The weights add up to the class's vote, {vote:.2%}.")
         st.dataframe(
             why.voters(label, MOST_VOTERS),
             hide_index=True,
-            column_config={"weight": st.column_config.NumberColumn(format="percent")},
+            column_config=AS_PERCENT,
             placeholder="",
         )
     with right:
         if why.by_column:
-            first, second = why.votes["mean distance"].iloc[:2]
+            first, second = why.votes["mean distance"].loc[[why.winner, why.runner_up]]
             st.caption(
                 plain(
                     f"On average, the voters for '{why.winner}' lie at a distance of {first:.3g}, "
