@@ -109,6 +109,8 @@ class Table:
                 f"A Table needs a label for each row, but there are {len(features):,} rows and "
                 f"{len(labels):,} labels."
             )
+        # A copy with other rows, as `dataclasses.replace` makes, has no use for the old ones.
+        ignored = self.ignored if len(self.ignored) == len(features) else pd.DataFrame()
         features = settle_types(features, digits_are_codes=self.reading is not None)
         if self.reading is not None:
             features = _with_codes_as_text(features)
@@ -123,7 +125,7 @@ class Table:
             "features": features.reset_index(drop=True),
             "labels": labels.reset_index(drop=True),
             "ids": ids.reset_index(drop=True),
-            "ignored": self.ignored.reset_index(drop=True),
+            "ignored": ignored.reset_index(drop=True),
         }
         for name, value in tidy.items():
             object.__setattr__(self, name, value)

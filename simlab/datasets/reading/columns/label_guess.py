@@ -43,8 +43,9 @@ def guess_label(
         label = None if kind == "number" else _shaped_as_class(features)
         number = _named_as_number(features, kind)
     # A class is mostly last, or else first. A price that is last outranks a first column.
-    if number and (label not in features[:1] + features[-1:] or number is features[-1]):
-        label = number
+    if number and (kind == "number" or is_continuous(number)):
+        is_outranked = label not in features[:1] + features[-1:] or number is features[-1]
+        label = number if is_outranked else label
     # Sheets joined from a workbook may each hold one class.
     if label is None and kind != "number":
         label = next((v for v in free if v.column.role == "id" and v.name == "sheet"), None)
@@ -79,13 +80,13 @@ def is_named_as_class(values: Values) -> bool:
 
 
 def _named_as_number(features: list[Values], kind: Kind | None) -> Values | None:
-    """The last column that is named like a price, and that would be read as a number."""
+    """The last column that is named like a price, and holds more than a few different numbers."""
     if kind not in (None, "number"):
         return None
     has_x = any(values.words == "x" for values in features)  # Then y is a coordinate.
     for values in reversed(features):
         named = _NUMBER_WORDS.fullmatch(values.words) and not (has_x and values.words == "y")
-        if named and (kind == "number" or is_continuous(values)):
+        if named and values.numbers is not None and (kind == "number" or values.distinct > 5):
             return values
     return None
 

@@ -8,6 +8,7 @@ from simlab.datasets.outliers import wild_values
 from simlab.datasets.reading.columns.measurements import cells_at, describe
 from simlab.datasets.reading.columns.numerals import Numbers, read_numbers
 from simlab.datasets.reading.columns.values import Values
+from simlab.datasets.reading.layout.body import STATISTIC, TOTAL
 from simlab.datasets.reading.limits import TableError
 from simlab.datasets.reading.overrides import Report, quote
 from simlab.datasets.reading.raw import Column, Columns, matches
@@ -15,10 +16,7 @@ from simlab.phrases import count, listing
 
 _CODES_FOR_MISSING = (-999, -9999, -99999)
 _CODES_AMONG_POSITIVES = (-1, -9, -99)
-_CAPTION = (
-    r"(?i:(?:grand |sub-? ?|overall )?(?:totals?|sum|average|avg\.?|mean|median|min(?:imum)?"
-    r"|max(?:imum)?)(?: \S+)?:?|\S+ total|summe|gesamt|mittelwert|moyenne|promedio)"
-)
+_CAPTION = rf"(?i:((\S+ )?{TOTAL.pattern}|{STATISTIC.pattern})( \S+)?)"
 
 
 def read_number(table: Columns, values: Values, decimal: str | None, report: Report) -> pd.Series:
@@ -61,7 +59,7 @@ def _require_numbers(table: Columns, column: Column, found: Numbers) -> None:
 
 
 def _summary_rows(table: Columns, outcome: Column, numbers: np.ndarray) -> np.ndarray:
-    """The rows with a caption such as "Average" that are not cases.
+    """The rows with a caption such as "Fiat total" or "Mean price" that are not cases.
 
     Such a row leaves a full column empty, or ends the table with the sum or the mean of the others.
     """

@@ -12,8 +12,8 @@ from simlab.datasets.reading.overrides import Report, quote
 from simlab.datasets.reading.raw import RawRows, flags, matches
 from simlab.phrases import count, listing
 
-_TOTAL = re.compile(r"(grand |sub)?(total[es]?|sum|somme|summe|gesamt|итого|合计|合計):?", re.I)
-_STATISTIC = re.compile(
+TOTAL = re.compile(r"(grand |sub)?(total[es]?|sum|somme|summe|gesamt|итого|合计|合計):?", re.I)
+STATISTIC = re.compile(
     r"(mean|average|avg|median|min|max|std|sd|count|moyenne|mittelwert|promedio)[:.]?", re.I
 )
 _RULE = r"[-=_+:| ]{3,}"
@@ -111,7 +111,7 @@ def _end_of_data(body: RawRows, profile: Profile, named: int) -> int:
         kind = kinds(tail.rows(slice(row, row + 1)), np.arange(len(cells)))[0]
         first = next(position for position, cell in enumerate(cells) if cell)
         incomplete = filled[row] < len(profile.core) or words[row] > 0
-        if _TOTAL.fullmatch(cells[first]) or (incomplete and _STATISTIC.fullmatch(cells[first])):
+        if TOTAL.fullmatch(cells[first]) or (incomplete and STATISTIC.fullmatch(cells[first])):
             telling = [first]
         elif kind[first] == TEXT and (prose[row] or set_apart[row] or cells[first].endswith(":")):
             telling = np.flatnonzero(kind == TEXT).tolist()
