@@ -9,7 +9,8 @@ import pandas as pd
 
 from simlab.datasets.frames import as_frame, as_labels
 from simlab.datasets.groups import known_groups
-from simlab.datasets.splits import Fold, Split
+from simlab.datasets.split_rules import Fold
+from simlab.datasets.splits import Split
 from simlab.datasets.times import are_dates, as_times
 from simlab.phrases import count, name_words
 

@@ -1,6 +1,6 @@
 """Splits at random, by group or by time, which keep picked and unlabelled rows for training."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,13 +11,19 @@ from sklearn.utils import check_random_state
 
 from simlab.arguments import check_count
 from simlab.datasets.frames import as_labels, is_foreign
-from simlab.datasets.groups import group_codes, share_out, whole_groups
+from simlab.datasets.groups import group_codes, whole_groups
 from simlab.datasets.outcomes import Classes, Numbers, Outcome, is_ordered
+from simlab.datasets.split_rules import (
+    Fold,
+    Rows,
+    folds_by_group,
+    folds_by_time,
+    split_at_random,
+    split_by_group,
+    split_by_time,
+)
 from simlab.datasets.times import as_times as as_times
-from simlab.datasets.times import periods
 from simlab.phrases import count
-
-Fold = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,14 +107,14 @@ def split_rows(
             f"The validation and test shares ({validation} and {test}) must not be negative, and "
             "must add up to less than 1."
         )
-    rows = _Rows.of(y, pinned, groups, times, outcome)
+    rows = _checked_rows(y, pinned, groups, times, outcome)
     shares, random = (1 - validation - test, validation, test), check_random_state(random_state)
     if rows.groups is not None:
-        side = _split_by_group(rows, rows.groups, shares, random)
+        side = split_by_group(rows, rows.groups, shares, random)
     elif rows.times is not None:
-        side = _split_by_time(rows, rows.times, shares)
+        side = split_by_time(rows, rows.times, shares)
     else:
-        side = _split_at_random(rows, shares, random)
+        side = split_at_random(rows, shares, random)
     return Split(*(np.flatnonzero(side == part) for part in range(3)))
 
 
@@ -143,16 +149,16 @@ def fold_rows(
     >>> [(train.tolist(), test.tolist()) for train, test in folds]
     [([0, 1], [2, 3]), ([0, 1, 2, 3], [4, 5])]
     """
-    rows = _Rows.of(y, pinned, groups, times, outcome)
+    rows = _checked_rows(y, pinned, groups, times, outcome)
     if not isinstance(folds, str) and (hasattr(folds, "split") or isinstance(folds, Iterable)):
         pairs = _ask_splitter(folds, rows, X, y) if hasattr(folds, "split") else folds
         found = [_given_fold(pair, number, rows) for number, pair in enumerate(pairs, 1)]
     else:
         at_random = PinnedKFold(rows.pinned, folds, random_state=random_state, outcome=outcome)
         if rows.groups is not None:
-            found = _folds_by_group(rows, rows.groups, folds, check_random_state(random_state))
+            found = folds_by_group(rows, rows.groups, folds, check_random_state(random_state))
         elif rows.times is not None:
-            found = _folds_by_time(rows, rows.times, folds)
+            found = folds_by_time(rows, rows.times, folds)
         else:
             return list(at_random.split(rows.strata, y))
     pairs = [(np.flatnonzero(train), np.flatnonzero(test)) for train, test in found if test.any()]
@@ -161,156 +167,28 @@ def fold_rows(
     return pairs
 
 
-@dataclass(frozen=True, eq=False)
-class _Rows:
-    """What a split knows of each row. With ``are_classes``, every stratum is trained on."""
-
-    strata: np.ndarray
-    are_classes: bool
-    pinned: np.ndarray
-    groups: np.ndarray | None
-    times: np.ndarray | None
-
-    @classmethod
-    def of(cls, y: Any, pinned: Any, groups: Any, times: Any, outcome: type[Outcome]) -> "_Rows":
-        if groups is not None and times is not None:
-            raise ValueError(
-                "A split is by group or by time, not both: a group that spans the cut cannot be "
-                "both whole and in the past. Split by group if the model is for new patients, "
-                "speakers or sites, and by time if it is for later rows of the same ones."
-            )
-        strata = outcome.strata(y)
-        for name, values in (("groups", groups), ("times", times)):
-            if values is not None and (isinstance(values, str) or not hasattr(values, "__len__")):
-                raise ValueError(
-                    f"{name} must hold a value for each row, such as a table's column."
-                )
-            if values is not None and len(values) != len(strata):
-                raise ValueError(f"There are {len(strata):,} rows but {len(values):,} {name}.")
-        fixed = row_mask(pinned, len(strata), "pinned")
-        if groups is not None:
-            groups = group_codes(groups)
-            fixed = whole_groups(fixed, groups)
-        are_classes = not issubclass(outcome, Numbers) or is_ordered(y)
-        return cls(strata, are_classes, fixed, groups, None if times is None else as_times(times))
-
-    @property
-    def labelled(self) -> np.ndarray:
-        return self.strata >= 0
-
-    def firsts_lacking(self, train: np.ndarray, order: np.ndarray) -> np.ndarray:
-        """A mask with the first row, in this order, of each class that has no training row."""
-        firsts = np.zeros(len(train), dtype=bool)
-        if self.are_classes:
-            order = order[self.labelled[order] & ~np.isin(self.strata[order], self.strata[train])]
-            firsts[order[np.unique(self.strata[order], return_index=True)[1]]] = True
-        return firsts
-
-
-def _split_at_random(rows: _Rows, shares: Sequence[float], random: Any) -> np.ndarray:
-    codes = rows.strata
-    order = random.permutation(len(codes))
-    side = np.zeros(len(codes), dtype=int)
-    for code in range(codes.max(initial=-1) + 1):
-        members = order[codes[order] == code]
-        free = members[~rows.pinned[members]][: len(members) - 1]
-        n_validation, n_test = (int(share * len(members) + 0.5) for share in shares[1:])
-        side[free[:n_test]] = 2
-        side[free[n_test : n_test + n_validation]] = 1
-    return side
-
-
-def _split_by_group(
-    rows: _Rows, groups: np.ndarray, shares: Sequence[float], random: Any
-) -> np.ndarray:
-    labelled, fixed = rows.labelled, rows.pinned.copy()
-    with_gaps = whole_groups(~labelled, groups)
-    if (with_gaps & labelled).sum() <= shares[0] / 2 * labelled.sum():
-        fixed |= with_gaps
-    if not (fixed & labelled).any() and len(np.unique(groups[labelled])) < 3:
-        fixed |= groups == groups[labelled][np.argmax(np.bincount(groups)[groups[labelled]])]
-    order = random.permutation(len(groups))
-    while True:
-        free, side = labelled & ~fixed, np.zeros(len(groups), dtype=int)
-        held = np.bincount(rows.strata[labelled & fixed], minlength=rows.strata.max() + 1)
-        side[free] = share_out(groups[free], rows.strata[free], shares, random, held)
-        lacking = rows.firsts_lacking(side == 0, order)
-        if not lacking.any():
-            break
-        fixed |= whole_groups(lacking, groups)
-    if shares[2] and not (side == 2).any():
+def _checked_rows(y: Any, pinned: Any, groups: Any, times: Any, outcome: type[Outcome]) -> Rows:
+    if groups is not None and times is not None:
         raise ValueError(
-            f"No group can be held out for testing, of {_count_groups(groups, labelled)}. Training "
-            "needs the groups of the picked rows, and a group of each class. Choose a column with "
-            "more groups, or pick fewer rows."
+            "A split is by group or by time, not both: a group that spans the cut cannot be "
+            "both whole and in the past. Split by group if the model is for new patients, "
+            "speakers or sites, and by time if it is for later rows of the same ones."
         )
-    return side
+    strata = outcome.strata(y)
+    for name, values in (("groups", groups), ("times", times)):
+        if values is not None and (isinstance(values, str) or not hasattr(values, "__len__")):
+            raise ValueError(f"{name} must hold a value for each row, such as a table's column.")
+        if values is not None and len(values) != len(strata):
+            raise ValueError(f"There are {len(strata):,} rows but {len(values):,} {name}.")
+    fixed = row_mask(pinned, len(strata), "pinned")
+    if groups is not None:
+        groups = group_codes(groups)
+        fixed = whole_groups(fixed, groups)
+    are_classes = not issubclass(outcome, Numbers) or is_ordered(y)
+    return Rows(strata, are_classes, fixed, groups, None if times is None else as_times(times))
 
 
-def _folds_by_group(rows: _Rows, groups: np.ndarray, n_folds: int, random: Any) -> list[Fold]:
-    labelled, fixed = rows.labelled, rows.pinned.copy()
-    order = random.permutation(len(groups))
-    while True:
-        free, fold = labelled & ~fixed, np.full(len(groups), -1)
-        if len(np.unique(groups[free])) < n_folds:
-            raise ValueError(
-                f"{n_folds} folds need as many groups to test, but only "
-                f"{len(np.unique(groups[free]))} of {_count_groups(groups, labelled)} can be held "
-                "out. Training always has the groups of the picked rows, and a group of each "
-                "class. Use fewer folds, or pick fewer rows."
-            )
-        fold[free] = share_out(groups[free], rows.strata[free], [1 / n_folds] * n_folds, random)
-        lacking = np.any([rows.firsts_lacking(fold != k, order) for k in range(n_folds)], axis=0)
-        if not lacking.any():
-            return [(~whole_groups(fold == k, groups), fold == k) for k in range(n_folds)]
-        fixed |= whole_groups(lacking, groups)
-
-
-def _count_groups(groups: np.ndarray, labelled: np.ndarray) -> str:
-    return f"the {count(len(np.unique(groups[labelled])), 'group')}"
-
-
-def _periods(rows: _Rows, times: np.ndarray, shares: Sequence[float]) -> np.ndarray:
-    """Each row's period. A row that must be trained on is in the first, whatever its time."""
-    free, period = rows.labelled & ~rows.pinned & ~np.isnan(times), np.zeros(len(times), dtype=int)
-    period[free] = periods(times[free], shares)
-    period[rows.firsts_lacking(period == 0, np.argsort(times, kind="stable"))] = 0
-    return period
-
-
-def _split_by_time(rows: _Rows, times: np.ndarray, shares: Sequence[float]) -> np.ndarray:
-    side = _periods(rows, times, shares)
-    if shares[2] and not (side == 2).any():
-        raise ValueError(
-            "A split by time needs earlier rows to train on and later ones to test, but the "
-            f"labelled rows that are not picked have {_count_times(rows, times)}."
-        )
-    return side
-
-
-def _folds_by_time(rows: _Rows, times: np.ndarray, n_folds: int) -> list[Fold]:
-    if len(_free_times(rows, times)) <= n_folds:
-        raise ValueError(
-            f"{n_folds} folds by time need {n_folds + 1} periods, but the labelled rows that are "
-            f"not picked have {_count_times(rows, times)}. Use fewer folds."
-        )
-    period = _periods(rows, times, [1 / (n_folds + 1)] * (n_folds + 1))
-    folds = []
-    for k in range(1, n_folds + 1):
-        later = times >= times[period == k].min(initial=np.inf)
-        folds.append(((period < k) & (rows.labelled | rows.pinned | ~later), period == k))
-    return folds
-
-
-def _free_times(rows: _Rows, times: np.ndarray) -> np.ndarray:
-    return np.unique(times[rows.labelled & ~rows.pinned & ~np.isnan(times)])
-
-
-def _count_times(rows: _Rows, times: np.ndarray) -> str:
-    return f"only {count(len(_free_times(rows, times)), 'different time')}"
-
-
-def _ask_splitter(splitter: Any, rows: _Rows, X: Any, y: Any) -> list[Fold]:
+def _ask_splitter(splitter: Any, rows: Rows, X: Any, y: Any) -> list[Fold]:
     """A splitter's folds. Its y is the strata, so that stratified splitters suit numbers too."""
     n_rows = len(rows.strata)
     if isinstance(splitter, PinnedKFold):
@@ -325,7 +203,7 @@ def _ask_splitter(splitter: Any, rows: _Rows, X: Any, y: Any) -> list[Fold]:
     return [(np.append(order[train], undated), order[test]) for train, test in pairs]
 
 
-def _given_fold(pair: Any, number: int, rows: _Rows) -> Fold:
+def _given_fold(pair: Any, number: int, rows: Rows) -> Fold:
     """The masks of someone else's fold, with the pinned rows moved to its training side."""
     if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
         raise ValueError(

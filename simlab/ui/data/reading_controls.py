@@ -117,8 +117,8 @@ def role_controls(
         change(kept | {column: role})
 
     st.caption(
-        f"Features are learned from. The {label} is what to predict, and may be a number. Ids only "
-        "name the rows."
+        f"Features are learned from. The {label} column is what to predict, and may hold numbers. "
+        "Ids only name the rows."
     )
     if len(roles) <= ROLE_BOXES:
         grid = st.grid(min_column_width=150)

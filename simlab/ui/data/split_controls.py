@@ -57,7 +57,7 @@ def split_rule(data: Prepared) -> str | None:
         return (
             f"The split is by **{plain(setup.group)}**: each of its "
             f"{count(codes.max() + 1, 'group')} stays on one side, and {tested:,} "
-            f"{'is' if tested == 1 else 'are'} held out for testing."
+            f"{'is' if tested == 1 else 'are'} held out for testing. It is not learned from."
         )
     if data.times is not None and setup.time is not None and len(split.test):
         first = data.source.column(setup.time).iloc[split.test[data.times[split.test].argmin()]]
