@@ -77,13 +77,18 @@ def learned(run: Run, fold: int) -> None:
 
 run, fold = runs.require(before_learning, scored=True)
 card.show(run, fold)
-show_panels(score_panels(run), run.number)
 if run.evaluation:
+    card.refit_offer(run)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.header("On the test rows", anchor=False)
+        st.markdown("[Skip to what was learned](#learned)", width="content")
+    show_panels(score_panels(run), run.number)
     with st.expander("What the scores mean"):
         for score in run.evaluation.suited_scores:
             st.markdown(f"**{score.heading}.** {score.about}")
-    card.refit_offer(run)
-st.header("What was learned", anchor=False)
+elif run.refit_of:
+    steps.link("export", "Download this model")
+st.header("What was learned", anchor="learned")
 show_panels(choice_panels(run, fold), (run.number, fold))
 learned(run, fold)
 

@@ -249,12 +249,21 @@ class Evaluation:
         columns = [*shares, "rows", "predicted", "right"]
         return pd.DataFrame(lines, pd.Index(self.classes, name="class"), columns)
 
+    @property
+    def positive(self) -> Any:
+        """Of two classes, the one that is looked for: the threshold's, or else the rarer."""
+        if len(self.classes) != 2:
+            return None
+        if (decision := self.models[0].decision_) and decision.threshold is not None:
+            return decision.positive
+        return self.classes[positive_class(np.bincount(self._actual, minlength=2))]
+
     def ranks_rows(self, method: str = "learned") -> bool:
         """Whether a method has the probabilities or scores that the two curves need."""
         return self._figures(method, ranking=True) is not None
 
     def roc_curve(self, positive: Any = None, method: str = "learned") -> pd.DataFrame:
-        """One class against the rest: by default, the rarer of two."""
+        """One class against the rest: by default, the `positive` one."""
         false_alarms, recall, thresholds = metrics.roc_curve(*self._one_class(positive, method))
         return pd.DataFrame(
             {"false_positive_rate": false_alarms, "recall": recall, "threshold": thresholds}
@@ -404,8 +413,7 @@ class Evaluation:
             raise ValueError(
                 "This curve needs a probability or score for each class, and this result has none."
             )
-        if positive is None and len(self.classes) == 2:
-            positive = self.classes[positive_class(np.bincount(self._actual, minlength=2))]
+        positive = self.positive if positive is None else positive
         if (code := class_codes([positive], self.classes)[0]) < 0:
             raise ValueError(f"Name the class to look for, one of {name_all(self.classes)}.")
         members = self._actual == code

@@ -21,6 +21,8 @@ def estimate(score: Score, answers: Answers, groups: np.ndarray | None = None) -
     if np.isnan(value):
         return Estimate(np.nan, np.nan, np.nan, rows)
     if score.name == "balanced_accuracy":
+        if np.ptp(answers.predicted) == 0:  # one answer for all rows has this score on any rows
+            return Estimate(value, value, value, rows)
         return Estimate(value, *_balanced_interval(answers, groups), rows)
     return Estimate(value, *_bootstrap_interval(score, answers, groups, value), rows)
 

@@ -92,6 +92,8 @@ def _result(result: Comparison | Reproduction) -> str:
     warnings = _warnings(
         [comparison_results.unfinished(result), *comparison_results.cautions(result)]
     )
+    if isinstance(result, Comparison):
+        warnings += _text("p", comparison_results.aims_notice(result), "note")
     return warnings + _panels(comparison_results.result_panels(result))
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from simlab.background.run import Run
 from simlab.datasets.outcomes import Estimate
-from simlab.datasets.scores import SCORES, number_text, positive_class
+from simlab.datasets.scores import SCORES
 from simlab.experiments.evaluation import Evaluation
 from simlab.reports.panel import Panel
 from simlab.reports.plots import scores as plots
@@ -111,15 +111,15 @@ def _number_panels(run: Run, evaluation: Evaluation) -> Iterator[Panel]:
         plots.residuals_figure(rows, outcome),
     )
     worst = rows.iloc[np.argsort(-np.abs(actual - predicted), kind="stable")[:LARGEST_MISSES]]
-    digits = {"true": worst["actual"], "estimate": worst["predicted"]}
-    digits["true − estimate"] = worst["actual"] - worst["predicted"]
+    errors = worst["actual"] - worst["predicted"]
+    decimals = int(np.clip(2 - np.floor(np.log10(errors.abs().max() or 1)), 0, 12))
+    numbers = {"true": worst["actual"], "estimate": worst["predicted"], "true − estimate": errors}
+    written = {name: column.map(f"{{:,.{decimals}f}}".format) for name, column in numbers.items()}
     yield Panel(
         "largest-misses",
         "The largest misses",
         "Look these rows up: a slip in the table or a missing column often shows here first.",
-        pd.DataFrame({"case": worst["case"].astype(str)}).assign(
-            **{name: [number_text(value, 6) for value in column] for name, column in digits.items()}
-        ),
+        pd.DataFrame({"case": worst["case"].astype(str), **written}),
     )
 
 
@@ -127,6 +127,7 @@ def _confusion(evaluation: Evaluation) -> Iterator[Panel]:
     ordered = evaluation.kind == "ordered"
     about = f"{_tested(evaluation)} The diagonal is right"
     about += ", and a cell far from it is a worse miss." if ordered else "."
+    about += " A colour shows the share of its row."
     figure = confusion_figure(evaluation.confusion(), ordered)
     yield Panel("confusion-matrix", "Confusion matrix", about, figure)
 
@@ -158,7 +159,7 @@ def _threshold_curves(run: Run, evaluation: Evaluation) -> Iterator[Panel]:
     if len(tested) < 2:
         return
     if len(classes) == 2:
-        code = positive_class(sizes)
+        code = classes.tolist().index(evaluation.positive)
         lines = [(code, "learned", titles["learned"], ACCENT, "solid")]
         if "knn" in titles and evaluation.ranks_rows("knn"):
             lines.append((code, "knn", titles["knn"], GREY, "dash"))

@@ -7,6 +7,7 @@ from simlab.datasets.scores import SCORES, number_text
 from simlab.experiments.evaluation import Evaluation
 from simlab.experiments.scored_fold import INTERVAL_LEVEL
 from simlab.experiments.uncertainty import LEVEL, TIE
+from simlab.model.calibration import OTHER_FITS
 from simlab.phrases import count, listing
 from simlab.reports.run_summaries import interval_text
 
@@ -59,6 +60,11 @@ def remarks(run: Run, fold: int = 0) -> list[str]:
             f"The {INTERVAL_LEVEL:.0%} intervals hold the truth for {covered.value:.1%} of the "
             f"test rows (95% interval {interval_text(SCORES['accuracy'], covered)})."
         )
+        if (intervals := run.models[fold].intervals_) and intervals.source == OTHER_FITS:
+            sentences.append(
+                "Each fold took their width from the other folds' errors, so that is no "
+                "independent check."
+            )
     if flagged := evaluation.unfamiliar_share():
         sentences.append(
             f"Test rows flagged as unlike anything seen: {round(flagged.value * flagged.rows):,} "

@@ -39,10 +39,8 @@ def curves_figure(
     """
     score = _recorded(histories, score)
     ticks, digits = (".1~%", ".1%") if score.is_share else ("", ",.4~g")
-    limits = (
-        -np.inf if score.name in ("r2", "kappa") else 0,
-        1 if score.higher_is_better else np.inf,
-    )
+    lowest = -np.inf if score.name in ("r2", "kappa") else 0
+    highest = 1 if score.higher_is_better else np.inf
     epoch_axis = {"title": "epoch", "range": [0, max(epochs, 1)]}
     figure = new_figure(
         350,
@@ -68,7 +66,8 @@ def curves_figure(
                 across_folds(histories, curve).ffill(),  # a fold that stopped early stays level
                 colour,
                 {"xaxis": f"x{panel}", "yaxis": f"y{panel}", "legendgroup": part},
-                limits=limits if panel else (0, np.inf),
+                ceiling=highest if panel else np.inf,
+                floor=lowest if panel else 0,
                 name=part,
                 showlegend=panel == "2",
                 line={"color": colour, "dash": dash, "width": 3},
@@ -147,7 +146,8 @@ def add_band(
     values: pd.DataFrame,
     colour: str,
     where: dict[str, str],
-    limits: tuple[float, float] = (0, np.inf),
+    ceiling: float = np.inf,
+    floor: float = 0,
     **trace: Any,
 ) -> None:
     """The mean of a frame's columns, over a band of one standard deviation if there are several."""
@@ -156,7 +156,7 @@ def add_band(
         spread = values.std(axis=1).fillna(0).to_numpy()
         figure.add_scatter(
             x=np.concatenate([epochs, epochs[::-1]]),
-            y=np.concatenate([mean + spread, (mean - spread)[::-1]]).clip(*limits),
+            y=np.concatenate([mean + spread, (mean - spread)[::-1]]).clip(floor, ceiling),
             fill="toself",
             fillcolor=translucent(colour, 0.18),
             mode="none",

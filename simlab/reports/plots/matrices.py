@@ -141,7 +141,6 @@ def confusion_figure(confusion: pd.DataFrame, ordered: bool = False) -> go.Figur
         colorscale=SEQUENTIAL,
         zmin=0,
         showscale=False,
-        texttemplate="%{z}" if len(classes) <= 20 else None,
         textfont={"size": 16},
     )
     for axis, title in ((figure.layout.xaxis, "predicted"), (figure.layout.yaxis, "true")):
@@ -150,6 +149,12 @@ def confusion_figure(confusion: pd.DataFrame, ordered: bool = False) -> go.Figur
             for k, name in enumerate(axis.ticktext)
         ]
         axis.update(title=title, ticktext=marked)
+    # Colours for counts would leave a rare class's whole row blank.
+    counts = confusion.to_numpy()
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    figure.update_traces(z=shares.round(4).tolist(), zmax=1)
+    if len(classes) <= 20:
+        figure.update_traces(text=counts.tolist(), texttemplate="%{text}")
     return figure
 
 

@@ -72,8 +72,9 @@ def _select(started: Run | None) -> None:
 def _headline(run: Run) -> None:
     assert run.evaluation is not None
     table = run_summaries.score_table(run)
-    st.markdown(plain(verdicts.headline_sentence(run)))
-    grid = st.grid(len(table), border=True, min_column_width=150)
+    title, _, about = verdicts.headline_sentence(run).partition(". ")
+    st.markdown(f"**{plain(title)}.** {plain(about)}")
+    grid = st.grid(len(table), border=True, min_column_width=190)
     for key, method, value, rows, interval in table.itertuples():
         with grid.container(gap="xxsmall"):
             about = ABOUT_METHODS.get(key, run.inputs.training.spec.about)
