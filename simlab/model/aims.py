@@ -55,7 +55,10 @@ def divide(
         arguments["class_weight"] = settings["class_weight"]
     outcome = Classes.of(y)
     stakes = Stakes.of(outcome.classes, outcome.encode(y), settings, trains and classifier is None)
-    return (stakes if stakes.needs_rule else None), arguments
+    # A weighted plane lies about where it should. A metric fits the few rare rows so closely that
+    # new ones fall outside its boundary, which held-out rows must then move.
+    suffices = stakes.only_weighs and stakes.trained_with_weights and not learner.spec.has_metric
+    return (None if suffices else stakes), arguments
 
 
 def label_notices(learner: Learner, y: Any) -> list[str]:

@@ -21,8 +21,9 @@ from simlab.model.intervals import Intervals
 from simlab.model.predictor import Predictor
 
 SOURCE = "training rows that were held out in turn"
-FOLDS = 5
+INTERVAL_FOLDS, RULE_FOLDS = 5, 3
 ENOUGH_ROWS, ENOUGH_OF_A_CLASS = 200, 100  # with so many held out, no further fold is fitted
+SCALE_ROWS = 1000
 MOST_ROWS = 20_000  # that a model holds on to, until its intervals are first asked for
 
 
@@ -117,35 +118,45 @@ class Auxiliary:
     def intervals(self) -> Intervals | None:
         """One fit gives rows enough, unless the table is small. None if no row can be spared."""
         parts: list[Intervals] = []
-        for predictor, held_out in self._fits(carry_on):
+        for predictor, held_out in self._fits(INTERVAL_FOLDS, carry_on):
             parts.append(predictor.errors_on(held_out, SOURCE))
             if sum(part.rows for part in parts) >= ENOUGH_ROWS:
                 break
         return Intervals.pooled(parts, SOURCE) if parts else None
 
-    def evidence(self, heartbeat: Heartbeat) -> Evidence | None:
-        """The figures of held-out rows: of all of them, if some class is rare."""
+    def evidence(self, delivered: Predictor, heartbeat: Heartbeat) -> Evidence | None:
+        """The figures of held-out rows: of all of them, if some class is rare.
+
+        Energies and scores have a scale of their own in each fit, so they are brought to that of
+        the ``delivered`` predictor, by rows that both were trained on.
+        """
         parts, classes = [], self.rows.outcome.classes  # type: ignore[attr-defined]
-        for predictor, held_out in self._fits(heartbeat):
+        for predictor, held_out in self._fits(RULE_FOLDS, heartbeat):
             if np.array_equal(predictor.learner.classes_, classes):
                 parts.append(predictor.evidence_from(held_out, SOURCE))
+                if predictor.spec.scores in ("energy", "score"):
+                    seen = np.setdiff1d(self.rows.sample(SCALE_ROWS, 1), held_out.ids)
+                    own, wanted = (
+                        each.figures(self.rows.X[seen]) for each in (predictor, delivered)
+                    )
+                    parts[-1] = parts[-1].rescaled(own, wanted, predictor.has_probabilities)
                 codes = np.concatenate([part.codes for part in parts])
                 if np.bincount(codes, minlength=len(classes)).min() >= ENOUGH_OF_A_CLASS:
                     break
         return Evidence.pooled(parts, SOURCE) if parts else None
 
-    def _fits(self, heartbeat: Heartbeat) -> Iterator[tuple[Predictor, Cases]]:
+    def _fits(self, folds: int, heartbeat: Heartbeat) -> Iterator[tuple[Predictor, Cases]]:
         """Each fold's predictor, and its held-out rows with their targets."""
-        for train, test in self._folds():
+        for train, test in self._folds(folds):
             try:
                 predictor = self._fit(self.rows.take(train), heartbeat)
             except ValueError:  # the rest may be too few, or all of one outcome
                 continue
             yield predictor, Cases(self.rows.X[test], self.rows.targets[test], test)
 
-    def _folds(self) -> list[tuple[np.ndarray, np.ndarray]]:
+    def _folds(self, most: int) -> list[tuple[np.ndarray, np.ndarray]]:
         rows, outcome = self.rows, self.learner.spec.outcome
-        for folds in range(FOLDS, 1, -1):
+        for folds in range(most, 1, -1):
             try:
                 return fold_rows(
                     rows.y, folds, pinned=rows.picked, groups=rows.groups, outcome=outcome

@@ -14,6 +14,8 @@ from simlab.model.intervals import OTHER_FITS
 from simlab.model.kept_rows import KeptRows
 from simlab.model.predictor import Grounds, Predictor
 
+AMPLE_ROWS = 30  # with so many validation rows of each class, a rule needs no further fits
+
 
 def of_fit(
     predictor: Predictor,
@@ -29,27 +31,25 @@ def of_fit(
         X, y = arguments["X_val"].to_numpy(), arguments["y_val"]
         held_out = held_out_cases(X, y, outcome, for_flag_only)
     if stakes is not None:
-        usable = held_out is not None and len(np.unique(held_out.targets)) > 1
-        predictor = replace(
-            predictor, grounds=Grounds(stakes, held_out=held_out if usable else None)
-        )
+        predictor = replace(predictor, grounds=Grounds(stakes, held_out=held_out))
     rows = TrainingRows.of(arguments, outcome)
     return Calibration.of_fit(predictor, kept_rows, rows, held_out, may_refit)
 
 
 def lacks_evidence(predictor: Predictor) -> bool:
-    """Whether its rule is to be set by held-out rows, and it has none."""
+    """Whether its rule is to be set by held-out rows, and it has few of some class."""
     grounds = predictor.grounds
-    return grounds is not None and predictor.needs_evidence and grounds.held_out is None
+    return grounds is not None and predictor.needs_evidence and grounds.sizes.min() < AMPLE_ROWS
 
 
 def with_evidence(own: Calibration, arguments: dict[str, Any], heartbeat: Heartbeat) -> Calibration:
-    """If the rule lacks held-out rows, get them by fitting again on parts of the training rows."""
+    """If the rule lacks held-out rows, get more by fitting again on parts of the training rows."""
     predictor = own.predictor
     if not lacks_evidence(predictor):
         return own
     rows = TrainingRows.of(arguments, predictor.learner.outcome_)
-    return _with_grounds(own, evidence=Auxiliary.of(predictor, rows).evidence(heartbeat))
+    evidence = Auxiliary.of(predictor, rows).evidence(predictor, heartbeat)
+    return _with_grounds(own, held_out=own.held_out, evidence=evidence)
 
 
 def on_rows(own: Calibration, X: np.ndarray, y: Any, decision: bool) -> Calibration:

@@ -34,6 +34,15 @@ class Evidence(NamedTuple):
         figures, codes = ([part[i] for part in parts] for i in range(2))
         return cls(np.vstack(figures), np.concatenate(codes), source)
 
+    def rescaled(self, own: np.ndarray, wanted: np.ndarray, are_probabilities: bool) -> Self:
+        """On another fit's scale, given the figures of this fit and of that for the same rows."""
+        floor = np.finfo(float).tiny if are_probabilities else None
+        have, want = (np.ptp(scores_of(each, floor), axis=1).mean() for each in (own, wanted))
+        if not (have > 0 and want > 0):
+            return self
+        scores = scores_of(self.figures, floor) * want / have
+        return self._replace(figures=softmax(scores, axis=1) if are_probabilities else scores)
+
 
 class Scaling(NamedTuple):
     """Probabilities as softmax(slope · score + offsets): Platt's method, for K classes.
@@ -46,10 +55,18 @@ class Scaling(NamedTuple):
     floor: float | None
 
     @classmethod
-    def fit(cls, evidence: Evidence, are_probabilities: bool, weights: np.ndarray | None) -> Self:
+    def fit(
+        cls,
+        evidence: Evidence,
+        are_probabilities: bool,
+        weights: np.ndarray | None = None,
+        importance: np.ndarray | None = None,
+    ) -> Self:
         """The likeliest scaling. With few rows it stays near the figures as they are.
 
-        ``weights`` are any class weights that the figures are under, which it takes out again.
+        ``weights`` are any class weights that the figures are under, which it takes out again. The
+        fit counts each class's rows by their ``importance``, so that it is best where the decision
+        is in doubt, and then takes that out too.
         """
         from scipy.optimize import minimize
 
@@ -64,18 +81,22 @@ class Scaling(NamedTuple):
             start[1:] = np.log(own.sum(axis=0) + 1)
         elif weights is not None:
             start[1:] = -np.log(weights)
+        importance = np.ones(scores.shape[1]) if importance is None else importance
+        start[1:] += np.log(importance)
+        counts = importance[codes, None]
+        counts = counts * counts.sum() / np.square(counts).sum()  # their sum is the effective size
         precision = np.r_[SLOPE_DOUBT, np.full(scores.shape[1], OFFSET_DOUBT)] ** -2.0
 
         def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
             scaled, moved = np.exp(parameters[0]) * scores, parameters - start
             logs = log_softmax(scaled + parameters[1:], axis=1)
-            excess = np.exp(logs) - own
+            excess = counts * (np.exp(logs) - own)
             gradient = np.r_[np.sum(excess * scaled), excess.sum(axis=0)] + precision * moved
-            return precision @ moved**2 / 2 - np.sum(own * logs), gradient
+            return precision @ moved**2 / 2 - np.sum(counts * own * logs), gradient
 
         bounds = [(-10, 10), *[(None, None)] * scores.shape[1]]
         found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-        return cls(float(np.exp(found[0]) / unit), found[1:], floor)
+        return cls(float(np.exp(found[0]) / unit), found[1:] - np.log(importance), floor)
 
     def __call__(self, figures: np.ndarray) -> np.ndarray:
         return softmax(self.slope * scores_of(figures, self.floor) + self.offsets, axis=1)

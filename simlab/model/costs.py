@@ -14,6 +14,7 @@ from simlab.phrases import name_all
 
 #: Two classes this close in size count as equal, so that every fold finds the same one the rarer.
 NEAR_EQUAL = 0.9
+MOST_IMPORTANT = 100  # times another class, in calibrating; a free mistake must not drop its class
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,14 +73,17 @@ class Stakes:
         return self.costs.sum(axis=1) - 2 * self.costs.diagonal()
 
     @property
+    def importance(self) -> np.ndarray | None:
+        """How much a mistake on a row of each class matters, where weights or costs say."""
+        stakes = self.weights if self.only_weighs else None
+        if self.costs is not None:
+            stakes = (self.costs - self.costs.diagonal()[:, None]).sum(axis=1)
+        return None if stakes is None else np.maximum(stakes / stakes.max(), 1 / MOST_IMPORTANT)
+
+    @property
     def only_weighs(self) -> bool:
         """Whether nothing but class weights was given."""
         return self.costs is None and self.threshold is None
-
-    @property
-    def needs_rule(self) -> bool:
-        """Whether the classifier's own decision will not do."""
-        return not self.only_weighs or (self.weights is not None and not self.trained_with_weights)
 
 
 def cost_matrix(costs: Any, classes: Any) -> np.ndarray:

@@ -50,7 +50,8 @@ class Decision:
             rule = replace(rule, evidence=evidence)
             if stakes.threshold is None or not from_probabilities:
                 weights = stakes.weights if stakes.trained_with_weights else None
-                rule = replace(rule, scaling=Scaling.fit(evidence, from_probabilities, weights))
+                scaling = Scaling.fit(evidence, from_probabilities, weights, stakes.importance)
+                rule = replace(rule, scaling=scaling)
         if stakes.threshold == "auto":
             rule = replace(rule, threshold=rule._best_threshold())
         return rule
@@ -202,20 +203,15 @@ def needs_evidence(stakes: Stakes, from_probabilities: bool) -> bool:
     return not (from_probabilities and isinstance(stakes.threshold, float))
 
 
-def decision_notices(stakes: Stakes, codes: np.ndarray | None, source: str) -> list[str]:
-    """What is doubtful about a rule that is chosen on held-out rows of these classes."""
-    if codes is None:
-        return []
-    sizes = np.bincount(codes, minlength=len(stakes.classes))
+def decision_notices(classes: np.ndarray, sizes: np.ndarray, source: str) -> list[str]:
+    """What is doubtful about a rule that is chosen on so many held-out rows of each class."""
     if not (few := sizes < ENOUGH_ROWS).any():
         return []
-    counts = listing(f"{sizes[k]} of '{stakes.classes[k]}'" for k in np.flatnonzero(few))
-    remedy = f"Label more rows of {name_all(stakes.classes[few])}"
-    if source == "validation rows":
-        remedy += ", or give no validation rows, so that all the training rows take turns"
+    counts = listing(f"{sizes[k]} of '{classes[k]}'" for k in np.flatnonzero(few))
     return [
-        f"The rule for predicting a class rests on {source} that hold only {counts}. With fewer "
-        f"than {ENOUGH_ROWS} rows of a class it is largely chance. {remedy}."
+        f"The rule for predicting a class was chosen on {source}, with only {counts}. With fewer "
+        f"than {ENOUGH_ROWS} rows of a class it is largely chance. Label more rows of "
+        f"{name_all(classes[few])}."
     ]
 
 

@@ -3,7 +3,6 @@
 A learned metric is blind in the directions that it ignores, so the plain distance has a limit too.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -73,7 +72,8 @@ class KnownCases:
         own = self._own_limits
         found = []
         if held_out is not None:
-            spaces = zip(self._spaces, self._in_spaces(held_out[:MOST_PROBES]), strict=True)
+            parts = self.points[self._compared], held_out[:MOST_PROBES]
+            spaces = zip(*map(self._in_spaces, parts), strict=True)
             found.append([_limit(_distances_apart(known, rows)) for known, rows in spaces])
             source = f"{len(held_out[:MOST_PROBES]):,} {source}"
         if held_out is None or len(held_out) < ENOUGH_HELD_OUT:
@@ -94,14 +94,10 @@ class KnownCases:
     def _in_spaces(self, X: np.ndarray) -> list[np.ndarray]:
         return [X] if self.embedding is None else [X, np.asarray(self.embedding(X), dtype=float)]
 
-    @property
+    @cached_property
     def _compared(self) -> np.ndarray:
         """A sample in random order. Distances to a sample are longer, so it flags fewer rows."""
         return np.random.default_rng(0).permutation(len(self.points))[:MOST_COMPARED]
-
-    @property
-    def _spaces(self) -> list[np.ndarray]:
-        return self._in_spaces(self.points[self._compared])
 
     @cached_property
     def _own_limits(self) -> np.ndarray:
@@ -113,18 +109,21 @@ class KnownCases:
         Three things bring training rows nearer to each other than new rows come. The scaling was
         fitted on them, the metric was too, and several may be one patient's.
         """
-        points, spaces = self.points[self._compared], self._spaces
-        units = np.arange(len(points)) if groups is None else groups[self._compared]
+        distinct = self._compared[~pd.DataFrame(self.points[self._compared]).duplicated()]
+        points = self.points[distinct]
+        if len(points) < 2:
+            return np.zeros(1 if self.embedding is None else 2)
+        units = np.arange(len(points)) if groups is None else groups[distinct]
+        independent = len(np.unique(units[:MOST_PROBES]))
+        spaces = self._in_spaces(points)
         probes = self._in_spaces(_scaled_without_themselves(points)[:MOST_PROBES])
-        copies = np.unique(points, axis=0, return_inverse=True)[1]
-        found = [
-            _distances_apart(known, rows, [units, copies], skip_visits=groups is None)
+        limits = [
+            _limit(_distances_apart(known, rows, units, skip_visits=groups is None), independent)
             for known, rows in zip(spaces, probes, strict=True)
         ]
-        limits = [_limit(distances) for distances in found]
         if self.embedding is not None:
             blends = self._in_spaces(_blends(points))[1]
-            limits[1] = max(limits[1], _limit(_distances_apart(spaces[1], blends, [units])))
+            limits[1] = max(limits[1], _limit(_distances_apart(spaces[1], blends, units)))
         return np.array(limits)
 
 
@@ -149,12 +148,12 @@ def unfamiliarity_table(
 
 
 def _distances_apart(
-    known: np.ndarray, rows: np.ndarray, kin: Sequence[np.ndarray] = (), skip_visits: bool = False
+    known: np.ndarray, rows: np.ndarray, units: np.ndarray | None = None, skip_visits: bool = False
 ) -> np.ndarray:
     """Each row's distance to its nearest known case that is not a copy of it; 0 if none is left.
 
-    With ``kin``, the rows stand for the first known cases, and pass over those that share any of
-    these codes with them. ``skip_visits`` also passes over the cases that may be the same patient:
+    With ``units``, a code for each known case, the rows stand for the first of those, and pass over
+    their own unit. ``skip_visits`` also passes over the cases that may be the same patient:
     the very nearest, and those that are much nearer than the rest of the neighbourhood.
     """
     centre = known.mean(axis=0)
@@ -164,8 +163,8 @@ def _distances_apart(
     for block in gen_batches(len(rows), max(BLOCK // len(known), 1)):
         squares = euclidean_distances(rows[block], known, squared=True)
         squares[squares <= 1e-12 * np.square(rows[block]).sum(axis=1, keepdims=True)] = np.inf
-        for codes in kin:
-            squares[codes[block, None] == codes] = np.inf
+        if units is not None:
+            squares[units[block, None] == units] = np.inf
         near = np.sqrt(np.sort(np.partition(squares, size - 1, axis=1)[:, :size], axis=1))
         edge = np.where(np.isfinite(near), near, 0).max(axis=1, keepdims=True)
         near = np.minimum(near, edge)[:, min(VISITS, size // 2) :]
@@ -190,11 +189,11 @@ def _blends(points: np.ndarray) -> np.ndarray:
     return np.where(np.random.default_rng(0).random(rows.shape) < 0.5, rows, partners)
 
 
-def _limit(distances: np.ndarray) -> float:
-    """A one-sided tolerance limit: the more rows there are, the nearer it is to their quantile."""
-    ordered, rows = np.sort(distances), len(distances)
+def _limit(distances: np.ndarray, independent: int | None = None) -> float:
+    """A one-sided tolerance limit, which nears the quantile as the independent rows grow many."""
+    ordered, rows = np.sort(distances), independent or len(distances)
     if beyond := int(binom.ppf(1 - CONFIDENCE, rows, SHARE)):
-        return float(ordered[-beyond])
+        return float(ordered[-(beyond * len(ordered) // rows)])
     # Even the farthest of so few rows is too near. An exponential tail says how far more would go.
-    needed, tail = np.log(1 - CONFIDENCE) / np.log(1 - SHARE), ordered[rows // 2 :]
+    needed, tail = np.log(1 - CONFIDENCE) / np.log(1 - SHARE), ordered[len(ordered) // 2 :]
     return float(ordered[-1] + (tail.mean() - tail[0]) * np.log(needed / rows))

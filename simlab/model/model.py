@@ -77,7 +77,7 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
         itself predicts or, if it cannot, ``KNN(3)``, and for a number ``KNNRegressor()``.
     scaling : {"standard", "minmax", "robust", "none"}, default="standard"
     class_weight : "balanced" or a mapping from class to weight, optional
-        A learner that can trains with them. For any other, they weigh the decision.
+        They weigh the decision, and a learner that can also trains with them.
     costs : DataFrame or mapping, optional
         What each mistake costs, as ``{true: {predicted: cost}}``; by default 1. The class of lowest
         expected cost is predicted, by probabilities that are calibrated on held-out rows.
@@ -158,8 +158,9 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
         learner's ``fit``. If that has ``warm_start``, a fitted model carries on where it stopped.
 
         The validation rows set the decision rule, the intervals and the flag; test rows never do.
-        Without any, copies of the learner are fitted with training rows held out: at once for a
-        rule, and for intervals when they are first used or saved. ``calibrate=False`` forbids that.
+        Without any, copies of the learner are fitted with training rows held out: for intervals
+        when they are first used or saved, and for a rule at once, as also if some class has few
+        validation rows. ``calibrate=False`` forbids that.
         """
         learner, frame, arguments, stakes = self._prepare(X, y, reference_mask, held_out)
         for notice in self.preprocessor_.notices + aims.label_notices(learner, y):

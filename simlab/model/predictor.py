@@ -26,7 +26,7 @@ from simlab.objectives import Objective
 
 @dataclass(frozen=True, eq=False)
 class Grounds:
-    """What a decision rule is to be chosen from. The first of the three sources that is set counts.
+    """What a decision rule is to be chosen from. A saved one stands; else the rows are pooled.
 
     Attributes
     ----------
@@ -46,6 +46,25 @@ class Grounds:
     held_out: Cases | None = None
     evidence: Evidence | None = None
     source: str = "validation rows"
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """How many held-out rows of each class there are to choose from."""
+        evidence = self.saved.evidence if self.saved else self.evidence
+        parts = [np.zeros(0, dtype=int)]
+        if evidence:
+            parts.append(evidence.codes)
+        if self.held_out is not None:
+            parts.append(self.held_out.targets)
+        return np.bincount(np.concatenate(parts), minlength=len(self.stakes.classes))
+
+    @property
+    def rows_name(self) -> str:
+        """What those rows are called."""
+        evidence = self.saved.evidence if self.saved else self.evidence
+        if evidence is None:
+            return self.source
+        return evidence.source if self.held_out is None else f"{self.source} and {evidence.source}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,16 +140,17 @@ class Predictor:
     def _chosen_decision(self) -> Decision:
         grounds = self.grounds
         assert grounds is not None
-        evidence = grounds.evidence
+        parts = [grounds.evidence] if grounds.evidence else []
         if grounds.held_out is not None and self.needs_evidence:
-            evidence = self.evidence_from(grounds.held_out, grounds.source)
-        return Decision.choose(grounds.stakes, self._has_probabilities, evidence)
+            parts.append(self.evidence_from(grounds.held_out, grounds.source))
+        evidence = Evidence.pooled(parts, grounds.rows_name) if parts else None
+        return Decision.choose(grounds.stakes, self.has_probabilities, evidence)
 
     @property
     def needs_evidence(self) -> bool:
         """Whether it has a rule that held-out rows are to set."""
         grounds = self.grounds
-        return grounds is not None and needs_evidence(grounds.stakes, self._has_probabilities)
+        return grounds is not None and needs_evidence(grounds.stakes, self.has_probabilities)
 
     @property
     def notices(self) -> list[str]:
@@ -138,11 +158,8 @@ class Predictor:
         if (grounds := self.grounds) is None:
             return []
         stakes, notices = grounds.stakes, []
-        evidence = grounds.evidence if grounds.saved is None else grounds.saved.evidence
-        if self.needs_evidence and grounds.held_out is not None:
-            notices = decision_notices(stakes, grounds.held_out.targets, grounds.source)
-        elif evidence is not None:
-            notices = decision_notices(stakes, evidence.codes, evidence.source)
+        if self.needs_evidence and grounds.sizes.any():
+            notices = decision_notices(stakes.classes, grounds.sizes, grounds.rows_name)
         trained = stakes.trained_with_weights or self.learner.class_weights_ is not None
         if stakes.weights is not None and not (stakes.only_weighs or trained):
             decides = "costs decide" if stakes.threshold is None else "threshold decides"
@@ -175,7 +192,7 @@ class Predictor:
         """Call ``predict``, ``estimate`` or a scoring method of `spec`, under any decision rule."""
         if method not in ("predict", "predict_proba", "decision_function") or not self.decision:
             return self._ask_directly(method, X, *arguments)
-        chances = self.decision.probabilities(self._figures(X))
+        chances = self.decision.probabilities(self.figures(X))
         if method == "predict_proba":
             return chances
         if method == "predict":
@@ -196,16 +213,16 @@ class Predictor:
 
     def evidence_from(self, held_out: Cases, source: str) -> Evidence:
         """What a classifier makes of rows with these targets, before any rule."""
-        return Evidence(self._figures(held_out.points), held_out.targets, source)
+        return Evidence(self.figures(held_out.points), held_out.targets, source)
 
     @property
-    def _has_probabilities(self) -> bool:
+    def has_probabilities(self) -> bool:
         return "predict_proba" in self.spec.methods
 
-    def _figures(self, X: np.ndarray) -> np.ndarray:
+    def figures(self, X: np.ndarray) -> np.ndarray:
         """Probabilities or else scores, shape (n, K). A bare class counts as a score of 1."""
         classes = self.learner.classes_
-        if self._has_probabilities:
+        if self.has_probabilities:
             return np.asarray(self._ask_directly("predict_proba", X), dtype=float)
         if "decision_function" in self.spec.methods:
             scores = np.asarray(self._ask_directly("decision_function", X), dtype=float)
