@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from simlab.advice.notes import ignored_note, two_class_note
+from simlab.advice.notes import aims_note, ignored_note, two_class_note
 from simlab.phrases import count
 from simlab.ui import recent, session, steps
 from simlab.ui.common import charts
-from simlab.ui.references import offers, picking, scoring, single_cases
+from simlab.ui.references import coverage, offers, picking, scoring, single_cases
 from simlab.ui.text import class_chips, plain, warn
 
 # Each draws a tab, and may return the ids of cases to mark on the plots.
@@ -18,10 +18,12 @@ TABS = {
     "History": offers.history,
 }
 
+has_classes = session.study().table.outcome == "class"
+wanted = "of each class" if has_classes else "from the lowest outcome to the highest"
 steps.begin(
     "references",
     "**Reference cases** are the examples that every other case is compared with. Click a few "
-    "typical cases of each class, and watch the score.",
+    f"typical cases {wanted}, and watch the score.",
     news=False,  # shown inside the fragment, where the changes happen
 )
 
@@ -34,11 +36,14 @@ def standing() -> None:
     if ignored := ignored_note(study.inputs.training):
         st.info(plain(ignored), icon=":material/info:")
     elif not len(study.references):
-        st.caption("With none picked, training generates the paper's Gaussian set.")
+        made = "the paper's Gaussian set" if has_classes else "medoids along the range"
+        st.caption(f"With none picked, training generates {made}.")
     elif not missing:
         steps.link("train", "Train with these cases")
     warn(study.inputs.data.far_ideal_cases(study.references))
     scoring.flags()
+    if aims := aims_note(study.inputs):
+        st.caption(aims)
 
 
 @st.fragment
@@ -60,7 +65,8 @@ def pick() -> None:
         with st.container():
             standing()
         learned = st.container(key="learned")
-        class_chips(study.inputs.reference_counts())
+        if study.table.outcome == "class":
+            class_chips(study.inputs.reference_counts())
         picking.generator()
         recent.remember("remember-picks")
     with plot:
@@ -74,6 +80,8 @@ def pick() -> None:
                     highlighted = draw() or []
     with figure:
         charts.picker(view, highlighted, busy or study.preview.busy)
+        if study.table.outcome != "class":
+            coverage.strip()
         st.caption(
             f"{about} Rings mark picked rows, red outlines flagged ones, and violet outlines "
             "suggested ones. A filled star is a point that is not a row: click it to remove it."

@@ -1,5 +1,6 @@
 """The expert's loop: how good a study's reference set is, and what would make it better."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, Protocol
@@ -7,12 +8,13 @@ from typing import Any, Protocol
 import pandas as pd
 
 from simlab.advice.assessment import Assessment
+from simlab.advice.coverage import Coverage, measure_coverage
 from simlab.advice.differences import difference
 from simlab.advice.influence import Influence
-from simlab.advice.records import Offer, OfferKind, Record
+from simlab.advice.records import Offer, OfferKind, Record, Tried
 from simlab.advice.selection import Proposal, prune, suggest
 from simlab.advice.time_limit import MAX_SECONDS
-from simlab.advice.trials import Trial
+from simlab.advice.trials import Trial, score_columns
 from simlab.heartbeat import Heartbeat, carry_on
 from simlab.inputs.inputs import Inputs
 from simlab.inputs.reference_set import ReferenceSet
@@ -39,6 +41,8 @@ class Advised(Protocol):
 
 class Advice:
     """`Study.advice`. Each answer refits XCoSiL on training rows and scores validation rows.
+
+    It follows the study's headline score and class weights, for classes, grades or a number.
 
     A case's id is its position in the table, or a negative number for a point. ``heartbeat`` is
     called often, and may raise to abandon the work. Work that is estimated, from its size, to take
@@ -68,21 +72,30 @@ class Advice:
             return known
 
     def score(self, heartbeat: Heartbeat = carry_on) -> Trial:
-        """The set's validation accuracy and loss, or the automatic set's if it is empty.
+        """The set's headline score and loss on validation rows, or the automatic set's if empty.
 
         The set joins the `history`.
         """
         assessment = self.assessment
         trial, inputs = assessment.trial(heartbeat), assessment.inputs
         if len(inputs.references):
-            scores = assessment.conditions, trial.accuracy, trial.loss, trial.rows
-            self._note(lambda record: record.having_tried(inputs.references, *scores), inputs)
+            scores = _saved(trial.accuracy), trial.loss, trial.rows, trial.scoring
+            entry = inputs.references, assessment.conditions, *scores, _saved(trial.value)
+            self._note(lambda record: record.having_tried(*entry), inputs)
         return trial
+
+    def trivial(self) -> float:
+        """The headline score of always answering the commonest class, mean or median grade."""
+        return self.assessment.trivial
+
+    def coverage(self) -> Coverage:
+        """Where the set's cases lie along the range of a number, or among the grades."""
+        return measure_coverage(self._study.inputs)
 
     def baselines(
         self, heartbeat: Heartbeat = carry_on, *, max_seconds: float | None = MAX_SECONDS
     ) -> pd.DataFrame:
-        """The scores of the Gaussian set, of medoid and random sets of this size, and of 3-NN."""
+        """The scores of generated points, of medoid and random sets of this size, and of k-NN."""
         return self.assessment.baselines(heartbeat, max_seconds)
 
     def influence(
@@ -94,11 +107,11 @@ class Advice:
     def mislabelled(
         self, heartbeat: Heartbeat = carry_on, *, max_seconds: float | None = MAX_SECONDS
     ) -> pd.DataFrame:
-        """The training rows, picked or not, that look like another class."""
+        """The training rows, picked or not, that look like another class, grade or number."""
         return self.assessment.mislabelled(heartbeat, max_seconds)
 
     def explain(self, row: int, heartbeat: Heartbeat = carry_on) -> Explanation:
-        """Why the set, with the metric that it leads to, gives a row its predicted class."""
+        """Why the set, with the metric that it leads to, gives a row its prediction."""
         assessment = self.assessment
         data = assessment.inputs.data
         case = named_row(data.table, row)
@@ -113,7 +126,7 @@ class Advice:
         *,
         max_seconds: float | None = MAX_SECONDS,
     ) -> Proposal:
-        """Offer the rows that would help most, at most ``per_class`` more of each class."""
+        """Offer the rows that would help most, at most ``per_class`` more in a class or band."""
         assessment = self.assessment
         bench, picks = assessment.bench, assessment.picks(automatic=False)
         declined = bench.rows.ids.intersection(self._study.record.declined.get("suggest", []))
@@ -125,7 +138,7 @@ class Advice:
     def prune(
         self, heartbeat: Heartbeat = carry_on, *, max_seconds: float | None = MAX_SECONDS
     ) -> Proposal:
-        """Offer to remove cases, down to the smallest set found that keeps the accuracy."""
+        """Offer to remove cases, down to the smallest set found that keeps the score."""
         assessment = self.assessment
         if not len(assessment.inputs.references):
             raise ValueError("The reference set is empty, so there is nothing to prune.")
@@ -179,13 +192,22 @@ class Advice:
         ``more`` counts the cases that only that set has, and ``fewer`` those that only the current
         one has. An ideal case with other values is in both counts, and in ``moved``.
         ``comparable`` is false for a score from another split, scaling, labelling or setting.
+        A headline score other than accuracy has a column under its name, which is empty for the
+        sets that were scored by another.
         """
-        now, conditions = self._study.inputs.references, self.assessment.conditions
+        assessment = self.assessment
+        now, conditions = assessment.inputs.references, assessment.conditions
+        kind, scoring = assessment.inputs.data.table.outcome, assessment.headline.name
+
+        def scores(tried: Tried) -> dict[str, Any]:
+            known = {"accuracy": tried.accuracy, tried.scoring: tried.headline}
+            value = known.get(scoring, math.nan)
+            return score_columns(kind, scoring, tried.accuracy, tried.loss, value)
+
         lines = {
             tried.number: {
                 "set": tried.references.title,
-                "accuracy": tried.accuracy,
-                "loss": tried.loss,
+                **scores(tried),
                 "rows": tried.rows,
                 **difference(tried.references, now)._asdict(),
                 "current": tried.conditions == conditions and tried.references.same_as(now),
@@ -204,7 +226,7 @@ class Advice:
 
     def _offer(self, kind: OfferKind, proposal: Proposal, assessment: Assessment) -> Proposal:
         before, after = (
-            [t.accuracy, t.loss] if t else None for t in (proposal.before, proposal.after)
+            [_saved(t.value), t.loss] if t else None for t in (proposal.before, proposal.after)
         )
         inputs = assessment.inputs
         offer = Offer(kind, proposal.ids, inputs.references, assessment.conditions, before, after)
@@ -226,3 +248,7 @@ class Advice:
     def _note(self, change: Callable[[Record], Record], inputs: Inputs | None = None) -> None:
         """Change the record of the table in ``inputs``, which may no longer be the study's."""
         self._study.change_record((inputs or self._study.inputs).data.source.fingerprint, change)
+
+
+def _saved(score: float) -> float | None:
+    return None if math.isnan(score) else score

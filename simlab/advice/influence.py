@@ -7,14 +7,15 @@ import pandas as pd
 
 from simlab.advice.bench import Bench
 from simlab.advice.mislabels import check_labels, label_seconds
+from simlab.advice.scorers import scorer_for
 from simlab.advice.time_limit import MAX_SECONDS, check_seconds
-from simlab.advice.trials import Score, Trial, run_trial, scoring_seconds, trial_seconds
+from simlab.advice.trials import Score, Trial, run_trial, score_unit, scoring_seconds, trial_seconds
 from simlab.datasets.cases import Cases
 from simlab.heartbeat import Heartbeat, carry_on
 
-MOST_REFITS = 30
+FEWEST_WEIGHED = 30
 MOST_SECONDS = 10  # as estimated from sizes, so that results do not depend on the machine
-LEAST_HARM = 0.01  # a pick that causes mistakes in a smaller share of the rows is not flagged
+LEAST_HARM = 0.01  # a pick that costs less of the headline score's unit is not flagged
 STANDARD_ERRORS = 2
 
 
@@ -26,14 +27,14 @@ class Influence:
     ----------
     table : DataFrame
         By id, the most harmful first. ``change`` is the loss without the case minus the loss with
-        it, so a helpful case's is positive. It is NaN for a class's only reference, and for the
-        cases that a very large set leaves no time for. ``hurts`` and ``mislabelled`` are the flags.
-        The other columns are `find_mislabelled`'s.
+        it, so a helpful case's is positive. It is NaN for a case that the set cannot do without,
+        such as a class's only one, and for those that a very large set leaves no time for.
+        ``hurts`` and ``mislabelled`` are the flags. The other columns are `find_mislabelled`'s.
     trial : Trial
         The whole set's.
     refitted : bool
         Whether the metric was learned again without each case. It is held fixed for over 30 cases,
-        or if the refits would take long.
+        for over 8 of a number or of grades, or if the refits would take long.
     """
 
     table: pd.DataFrame
@@ -68,12 +69,14 @@ def measure_influence(
     {2: 0}
     """
     size = picks.size
-    weighing = min(size, MOST_REFITS) * scoring_seconds(bench, size)
+    weighing = min(size, FEWEST_WEIGHED) * scoring_seconds(bench, size)
     seconds = trial_seconds(bench, picks) + label_seconds(bench) + weighing
     check_seconds("Weighing the reference cases", seconds, max_seconds, bench)
     whole, codes = run_trial(bench, picks, heartbeat=heartbeat), picks.targets
     table, positions = check_labels(bench, picks, heartbeat), np.arange(len(codes))
-    refitted = len(codes) <= MOST_REFITS and len(codes) * trial_seconds(bench, picks) < MOST_SECONDS
+    few = size <= scorer_for(bench).most_refits
+    refitted = few and size * trial_seconds(bench, picks) < MOST_SECONDS
+    least = LEAST_HARM * score_unit(bench)
 
     def score(kept: np.ndarray) -> Score:
         if refitted:
@@ -82,34 +85,41 @@ def measure_influence(
 
     # If not all can be weighed, rows go before points, and odd cases before typical ones.
     order = np.lexsort((table["plausibility"], ~picks.ids.isin(bench.rows.ids)))
-    spare = order[np.bincount(codes)[codes[order]] > 1]
+    _, places, copies = np.unique(codes, return_inverse=True, return_counts=True)
+    has_outcomes_to_spare = bench.suffices(np.unique(codes)[1:])
+    spare = order[(copies[places[order]] > 1) | has_outcomes_to_spare]
     change, hurts = np.full(len(codes), np.nan), np.zeros(len(codes), dtype=bool)
-    for j in spare[: max(MOST_REFITS, int(MOST_SECONDS / scoring_seconds(bench, len(codes))))]:
+    for j in spare[: max(FEWEST_WEIGHED, int(MOST_SECONDS / scoring_seconds(bench, len(codes))))]:
         without = score(positions != j)
-        change[j], hurts[j] = without.loss - whole.loss, _clearly_better(without, whole.score)
+        change[j], hurts[j] = (
+            without.loss - whole.loss,
+            _clearly_better(without, whole.score, least),
+        )
 
     # One bad case can make good ones look harmful, since dropping them restores a balance. So a
     # flag stands only if the case still hurts once the mislabelled and worse ones are gone.
     wrong = table["mislabelled"].to_numpy()
     if suspects := [j for j in change.argsort(kind="stable") if hurts[j] and not wrong[j]]:
-        kept = ~wrong | ~np.isin(codes, codes[~wrong])  # every class keeps a case
+        kept = ~wrong
+        if not bench.suffices(codes[kept]):  # every class keeps a case
+            kept |= ~np.isin(codes, codes[kept])
         current = whole.score if kept.all() else score(kept)
         for j in suspects:
             rest = kept & (positions != j)
-            hurts[j] = codes[j] in codes[rest] and _clearly_better(without := score(rest), current)
+            without = score(rest) if bench.suffices(codes[rest]) else current
+            hurts[j] = _clearly_better(without, current, least)
             if hurts[j]:
                 kept, current = rest, without
     table = table.assign(change=change, hurts=hurts)
     return Influence(table.sort_values("change", kind="stable"), whole, refitted)
 
 
-def _clearly_better(score: Score, other: Score) -> bool:
-    """Whether the loss is lower, and the mistakes fewer by more than chance would give.
+def _clearly_better(score: Score, other: Score, least: float) -> bool:
+    """Whether the loss is lower, and the headline score better by more than chance would give.
 
     The loss alone would blame the cases of a class far from the rest: each of them dilutes the
     energies that tell the other classes apart, but causes no mistake.
     """
-    mended = np.sum(other.mistakes & ~score.mistakes)
-    broken = np.sum(score.mistakes & ~other.mistakes)
-    needed = max(STANDARD_ERRORS * np.sqrt(mended + broken), LEAST_HARM * len(score.mistakes))
-    return bool(score.loss < other.loss and mended - broken > needed)
+    gains = score.gains - other.gains
+    needed = max(STANDARD_ERRORS * np.linalg.norm(gains), least * len(gains))
+    return bool(score.loss < other.loss and gains.sum() > needed)

@@ -1,5 +1,7 @@
 """Class probabilities for any case, from models that never saw it."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
@@ -7,11 +9,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import gen_batches
 
+from simlab.advice.inner_folds import InnerFolds
 from simlab.datasets.cases import Cases
 from simlab.heartbeat import Heartbeat, beat_during
 from simlab.learners.baselines.planes import fit_logistic
 
-FOLDS = 5
 NEIGHBOURS = 7
 TREES, MOST_LEAVES = 60, 256
 BLOCK = 2048
@@ -21,17 +23,18 @@ class LabelModel:
     """A linear model and a vote of neighbours for each fold, mixed as suits the data.
 
     The first copes with noise features, and the second with curved classes. Neither uses the
-    reference set, whose wrong label a learned metric would bend to fit.
+    reference set, whose wrong label a learned metric would bend to fit. ``whole`` is as for
+    `InnerFolds`.
     """
 
-    def __init__(self, rows: Cases, seed: int, heartbeat: Heartbeat) -> None:
+    def __init__(
+        self, rows: Cases, seed: int, heartbeat: Heartbeat, whole: pd.Series | None = None
+    ) -> None:
         X, codes, self.ids = rows
         self.codes, self.scaler = np.unique(codes), StandardScaler().fit(X)
-        order = np.lexsort((np.random.default_rng(seed).random(len(X)), codes))
-        self.folds = order.argsort() % FOLDS
+        self.folds = InnerFolds(rows, whole, seed)
         self.models = []
-        for fold in range(FOLDS):
-            kept = self.folds != fold
+        for kept in self.folds.fitted:
             seen = self.scaler.transform(X[kept]), codes[kept]
             linear = fit_logistic(LogisticRegression(max_iter=1000), *seen, heartbeat)
             voters = Cases.of_rows(seen[0], np.searchsorted(self.codes, seen[1]))
@@ -55,9 +58,7 @@ class LabelModel:
 
     def _opinions(self, cases: Cases, heartbeat: Heartbeat) -> np.ndarray:
         """Both models' probabilities, (2, n, K), from a fold that did not see the case."""
-        places = self.ids.get_indexer(cases.ids)
-        folds = np.where(places < 0, 0, self.folds[places])  # no fold saw a case outside the rows
-        scaled = self.scaler.transform(cases.points)
+        folds, scaled = self.folds.of(cases), self.scaler.transform(cases.points)
         opinions = np.empty((2, len(scaled), len(self.codes)))
         for fold, (linear, voters) in enumerate(self.models):
             heartbeat()
@@ -73,22 +74,47 @@ class BalancedLabelModel(LabelModel):
     Rare classes often lie beyond a threshold on one feature, which only the forest finds.
     """
 
-    def __init__(self, rows: Cases, most: int, seed: int, heartbeat: Heartbeat) -> None:
+    def __init__(
+        self,
+        rows: Cases,
+        most: int,
+        seed: int,
+        heartbeat: Heartbeat,
+        whole: pd.Series | None = None,
+    ) -> None:
         order = np.random.default_rng(seed).permutation(rows.size)
-        rows = rows.take(np.sort(pd.Series(order).groupby(rows.targets[order]).head(most)))
-        super().__init__(rows, seed, heartbeat)
-        self.forest = RandomForestClassifier(
-            TREES, min_samples_leaf=2, max_leaf_nodes=MOST_LEAVES, oob_score=True, random_state=seed
-        )
-        beat_during(lambda: self.forest.fit(rows.points, rows.targets), heartbeat)
-        others, forest = super().probabilities(rows, heartbeat), self.forest.oob_decision_function_
+        drawn = pd.Series(order).groupby(rows.targets[order]).head(most).to_numpy()
+        if whole is not None:  # each class keeps a row in every fold that it has one in
+            cells = [rows.targets[order], whole[rows.ids[order]].to_numpy()]
+            drawn = np.union1d(drawn, pd.Series(order).groupby(cells).head(1))
+        rows = rows.take(np.sort(drawn))
+        super().__init__(rows, seed, heartbeat, whole)
+        # One forest's out-of-bag votes serve, unless a row's whole group must be left out with it.
+        self.by_fold, self.forests = whole is not None, []
+        for seen in map(rows.take, self.folds.fitted) if self.by_fold else [rows]:
+            trees = RandomForestClassifier(
+                TREES,
+                min_samples_leaf=2,
+                max_leaf_nodes=MOST_LEAVES,
+                oob_score=not self.by_fold,
+                random_state=seed,
+            )
+            beat_during(partial(trees.fit, seen.points, seen.targets), heartbeat)
+            self.forests.append(trees)
+        others, forest = super().probabilities(rows, heartbeat), self._forest_votes(rows)
         self.forest_weight = _best_weight(rows.targets[:, None] == self.codes, others, forest)
 
     def probabilities(self, cases: Cases, heartbeat: Heartbeat) -> np.ndarray:
         others = super().probabilities(cases, heartbeat)
-        forest, places = self.forest.predict_proba(cases.points), self.ids.get_indexer(cases.ids)
-        forest[places >= 0] = self.forest.oob_decision_function_[places[places >= 0]]
-        return others + self.forest_weight * (forest - others)
+        return others + self.forest_weight * (self._forest_votes(cases) - others)
+
+    def _forest_votes(self, cases: Cases) -> np.ndarray:
+        votes = np.array([forest.predict_proba(cases.points) for forest in self.forests])
+        if self.by_fold:
+            return votes[self.folds.of(cases), np.arange(cases.size)]
+        places = self.ids.get_indexer(cases.ids)
+        votes[0, places >= 0] = self.forests[0].oob_decision_function_[places[places >= 0]]
+        return votes[0]
 
 
 def _best_weight(truth: np.ndarray, first: np.ndarray, second: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""Cases that look like another class than their label says, to models that never saw them."""
+"""Cases that look unlike their label, to models that never saw them."""
 
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from simlab.advice.bench import Bench
-from simlab.advice.label_models import FOLDS, BalancedLabelModel, LabelModel
+from simlab.advice.doubtful_outcomes import OutcomeCheck
+from simlab.advice.inner_folds import FOLDS
+from simlab.advice.label_models import BalancedLabelModel, LabelModel
 from simlab.advice.time_limit import MAX_SECONDS, check_seconds
 from simlab.datasets.cases import Cases
 from simlab.heartbeat import Heartbeat, carry_on
@@ -19,7 +21,7 @@ FEWEST_BALANCED, MOST_BALANCED = 30, 600  # rows of each class, for the balanced
 USUAL_STEPS = 100  # of a logistic regression
 A_PROBABILITY, A_WEIGHT = 1e-8, 1e-10  # seconds in such a step, for each row and class
 
-_checks: WeakKeyDictionary[Bench, "_LabelCheck"] = WeakKeyDictionary()
+_checks: WeakKeyDictionary[Bench, "_LabelCheck | OutcomeCheck"] = WeakKeyDictionary()
 
 
 def find_mislabelled(
@@ -28,13 +30,15 @@ def find_mislabelled(
     """The labelled training rows that look mislabelled, the most doubtful first.
 
     At most a tenth of a rare class is listed, unless that class stands apart from all the others.
+    A number or a grade is listed if it is far from what similar rows suggest.
     A search that is estimated to take over ``max_seconds`` is refused.
 
     Returns
     -------
     DataFrame
         By id: the row's ``class``, its ``plausibility`` (the probability of that class), and the
-        class that it ``looks_like``.
+        class that it ``looks_like``. For a number or a grade the first column is ``outcome``,
+        ``looks_like`` is the estimate, and ``plausibility`` is the chance of so large a miss.
 
     Examples
     --------
@@ -52,11 +56,7 @@ def find_mislabelled(
 
 def label_seconds(bench: Bench) -> float:
     """About how long it takes to fit the models that check labels."""
-    sizes, features = np.bincount(bench.sample.targets), bench.sample.points.shape[1]
-    known = sizes[sizes >= FEWEST_SEEN]
-    ensembles = 2 if bench.rare.any() else 1
-    steps = ensembles * (FOLDS - 1) * USUAL_STEPS
-    return float(steps * known.sum() * len(known) * (A_PROBABILITY + features * A_WEIGHT))
+    return _checker(bench).seconds(bench)
 
 
 def check_labels(bench: Bench, cases: Cases, heartbeat: Heartbeat) -> pd.DataFrame:
@@ -64,24 +64,22 @@ def check_labels(bench: Bench, cases: Cases, heartbeat: Heartbeat) -> pd.DataFra
 
     A case of a class with too few rows to judge by has no plausibility, and is never doubted.
     """
-    codes = cases.targets
-    known = np.bincount(bench.sample.targets) >= FEWEST_SEEN
-    own, likeliest = np.full(len(codes), np.nan), codes.copy()
-    doubted, judged = np.zeros(len(codes), dtype=bool), known[codes]
-    if known.sum() > 1 and judged.any():
-        if bench not in _checks:
-            _checks[bench] = _LabelCheck(bench, known, heartbeat)
-        verdicts = _checks[bench].verdicts(cases.take(judged), heartbeat)
-        own[judged], likeliest[judged], doubted[judged] = verdicts
-    return pd.DataFrame(
-        {
-            "class": bench.classes[codes],
-            "plausibility": own,
-            "looks_like": bench.classes[likeliest],
-            "mislabelled": doubted,
-        },
-        cases.ids.rename("id"),
-    )
+    if bench not in _checks:
+        _checks[bench] = _checker(bench)(bench, heartbeat)
+    return bench.table_of(cases).assign(**_checks[bench].judge(cases, heartbeat))
+
+
+def _checker(bench: Bench) -> "type[_LabelCheck | OutcomeCheck]":
+    return _LabelCheck if bench.kind == "class" else OutcomeCheck
+
+
+def _judgeable(bench: Bench) -> np.ndarray:
+    """The mask of the classes with enough rows, of which every fold's models see some."""
+    _, codes, ids = bench.sample
+    known = np.bincount(codes) >= FEWEST_SEEN
+    if bench.folds is not None:
+        known &= bench.folds[ids].groupby(codes).nunique().to_numpy() > 1
+    return known if known.sum() > 1 else np.zeros_like(known)
 
 
 class _Verdicts(NamedTuple):
@@ -99,21 +97,39 @@ class _LabelCheck:
     classes in like numbers, and only the worst stand.
     """
 
-    def __init__(self, bench: Bench, known: np.ndarray, heartbeat: Heartbeat) -> None:
+    def __init__(self, bench: Bench, heartbeat: Heartbeat) -> None:
+        self.classes, self.known = bench.classes, _judgeable(bench)
+        if not (known := self.known).any():
+            return
         self.sizes, self.rare = np.bincount(bench.rows.targets), bench.rare & known
-        self.ensemble = LabelModel(
-            bench.sample.take(known[bench.sample.targets]), bench.seed, heartbeat
-        )
+        sample = bench.sample.take(known[bench.sample.targets])
+        self.ensemble = LabelModel(sample, bench.seed, heartbeat, bench.folds)
         #: A case of a rare class is doubted only if the balanced ensemble gives it less than this.
         self.limits = np.full(len(known), np.inf)
         if self.rare.any():
             rows = bench.rows.take(known[bench.rows.targets])
             most = int(np.clip(2 * self.sizes[self.rare].max(), FEWEST_BALANCED, MOST_BALANCED))
             most = min(most, max(2 * bench.sample.size // known.sum(), FEWEST_BALANCED))
-            self.balanced = BalancedLabelModel(rows, most, bench.seed, heartbeat)
-            self._set_limits(rows, bench.sample.take(known[bench.sample.targets]), heartbeat)
+            self.balanced = BalancedLabelModel(rows, most, bench.seed, heartbeat, bench.folds)
+            self._set_limits(rows, sample, heartbeat)
 
-    def verdicts(self, cases: Cases, heartbeat: Heartbeat) -> _Verdicts:
+    @staticmethod
+    def seconds(bench: Bench) -> float:
+        sizes, features = np.bincount(bench.sample.targets), bench.sample.points.shape[1]
+        known = sizes[sizes >= FEWEST_SEEN]
+        ensembles = 2 if bench.rare.any() else 1
+        steps = ensembles * (FOLDS - 1) * USUAL_STEPS
+        return float(steps * known.sum() * len(known) * (A_PROBABILITY + features * A_WEIGHT))
+
+    def judge(self, cases: Cases, heartbeat: Heartbeat) -> dict[str, np.ndarray]:
+        own, likeliest = np.full(cases.size, np.nan), cases.targets.copy()
+        doubted, judged = np.zeros(cases.size, dtype=bool), self.known[cases.targets]
+        if judged.any():
+            verdicts = self._verdicts(cases.take(judged), heartbeat)
+            own[judged], likeliest[judged], doubted[judged] = verdicts
+        return {"plausibility": own, "looks_like": self.classes[likeliest], "mislabelled": doubted}
+
+    def _verdicts(self, cases: Cases, heartbeat: Heartbeat) -> _Verdicts:
         verdicts = self._by_odds(cases, heartbeat)
         limited = np.flatnonzero(verdicts.doubted & np.isfinite(self.limits[cases.targets]))
         if len(limited):

@@ -1,7 +1,34 @@
-"""What picks can and cannot do under a study's settings, in sentences."""
+"""What picks can and cannot do under a study's settings, and what flags mean, in words."""
+
+from typing import Any
 
 from simlab.advice.assessment import Assessment
+from simlab.datasets.outcomes import Kind
+from simlab.datasets.scores import number_text
+from simlab.inputs.aims import CLASS_SETTINGS
+from simlab.inputs.inputs import Inputs
 from simlab.inputs.settings import Training
+
+
+def looks_like(label: Any, kind: Kind) -> str:
+    """What a doubted case seems to be. An estimated number is rounded."""
+    return f"looks like about {number_text(label)}" if kind == "number" else f"looks like {label}"
+
+
+def aims_note(inputs: Inputs) -> str:
+    """What the live score makes of unequal classes, weights and costs; empty if there are none."""
+    training, sentences = inputs.training, []
+    if training.scoring is None and inputs.headline.name == "balanced_accuracy":
+        sentences.append("The classes are very unequal, so the score is balanced accuracy.")
+        if training.class_weight is None:
+            sentences.append("Class weights, on the Train page, make training follow it too.")
+    if training.class_weight is not None:
+        sentences.append("Each set is fitted under your class weights.")
+    if any(getattr(training, name) is not None for name in CLASS_SETTINGS):
+        sentences.append(
+            "A run also sets its threshold or applies costs, which this score does not."
+        )
+    return " ".join(sentences)
 
 
 def ignored_note(training: Training) -> str:
@@ -25,7 +52,8 @@ def ignored_note(training: Training) -> str:
 
 def two_class_note(assessment: Assessment) -> str:
     """How little the energy reads of the picks when there are two classes; else empty."""
-    if len(assessment.inputs.data.table.classes) != 2:
+    table = assessment.inputs.data.table
+    if table.outcome != "class" or len(table.classes) != 2:
         return ""
     through = "picks act only through each class's mean and scatter"
     if assessment.inputs.training.spec.has_matrix:

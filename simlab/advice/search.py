@@ -3,18 +3,23 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from simlab.advice.bench import Bench
-from simlab.advice.trials import mean_loss
+from simlab.advice.scorers import ClassScorer, RangeScorer
 from simlab.datasets.cases import Cases
 from simlab.embeddings import Embedding, Identity
 from simlab.heartbeat import Heartbeat
 from simlab.objectives import class_energies
-from simlab.training.calibration import fit_scale
+from simlab.objectives.range_energy import ranking_weights
+from simlab.references import Recipe
+from simlab.training.calibration import fit_scale, probabilities
 
 TRIES = 20  # candidates scored for one place in a set
 WORK = 30_000_000  # distances that one step may compute; larger sets get fewer tries
 ORDERING_WORK = 20 * WORK  # past this, new members are weighed in groups, not one by one
+SLICES = 5  # of a band, of equal width, that take turns to give candidates
+SCALES = (0.5, 1.0, 2.0)  # of a range's energies; a refit would find each set a scale of its own
 
 
 class Search:
@@ -33,18 +38,34 @@ class Search:
     def __init__(
         self, bench: Bench, pool: Cases, embedding: Embedding, heartbeat: Heartbeat
     ) -> None:
-        self.bench, self.heartbeat, self.codes = bench, heartbeat, pool.targets
+        self.bench, self.heartbeat, self.codes = bench, heartbeat, bench.strata(pool.targets)
         self._pool, self._rows = pool.embedded(embedding), embedding(bench.sample.points)
         # Under an embedding that bends, a class's mean row can lie far from its embedded rows.
-        means = class_means(bench.sample._replace(points=self._rows)).points
-        self._offsets = self._pool.points - means[pool.targets]
+        self._offsets = self._pool.points - self._centres(pool)
+
+    @staticmethod
+    def neutral_set(bench: Bench) -> Cases:
+        """A set with no faults for a metric to adapt to: the classes' means."""
+        return class_means(bench.sample)
+
+    def essentials(self, kept: Sequence[int], new: Sequence[int]) -> list[int]:
+        """The new members without which the set cannot be scored: each lacking class's first."""
+        held = self.codes[list(kept)]
+        firsts = {self.codes[case]: case for case in new[::-1] if self.codes[case] not in held}
+        return [firsts[code] for code in sorted(firsts)]
+
+    def core(self, kept: Sequence[int]) -> list[int]:
+        """The fewest new members that pruning starts from: a good one of each lacking class."""
+        bare = np.setdiff1d(self.codes, self.codes[list(kept)]).tolist()
+        return self.swapped(kept, self.drafted(kept, bare))
 
     def loss(self, members: Sequence[int]) -> float:
         """The mean loss of the training rows with these references."""
         identity, codes = Identity(self._rows.shape[1]), self.bench.sample.targets
         references = self._pool.take(members)
         energies = class_energies(self._rows, references, identity, heartbeat=self.heartbeat)
-        return mean_loss(energies, codes, fit_scale(energies, codes))
+        scale = fit_scale(energies, codes, self.bench.weights)
+        return ClassScorer(self.bench).loss(codes, probabilities(energies, scale))
 
     def candidates(self, members: Sequence[int], code: int) -> list[int]:
         """A class's other cases, best first.
@@ -99,7 +120,8 @@ class Search:
     def addition(self, members: Sequence[int]) -> int:
         """The case that would help the members most. The pool must have one left."""
         # If not every class's candidates can be tried, those with the fewest members go first.
-        codes = np.bincount(self.codes[list(members)]).argsort(kind="stable")
+        sizes = np.bincount(self.codes[list(members)], minlength=self.codes.max() + 1)
+        codes = sizes.argsort(kind="stable")
         lists = [self.candidates(members, code) for code in codes]
         turns = [case for rank in range(TRIES) for own in lists for case in own[rank : rank + 1]]
         return self.best(members, turns[: max(self._affordable(len(members)), 1)])[0]
@@ -109,9 +131,82 @@ class Search:
         losses = [self.loss([*members, case]) for case in cases]
         return cases[losses.index(min(losses))], min(losses)
 
+    def _centres(self, pool: Cases) -> np.ndarray:
+        """For each case of the pool, the spot in the learned space where a typical one lies."""
+        return class_means(self.bench.sample._replace(points=self._rows)).points[pool.targets]
+
     def _affordable(self, size: int, work: int = WORK) -> int:
         """How many sets of this size can be scored. Calibrating costs 10 distances per class."""
         return work // (len(self._rows) * (size + 10 * len(self.bench.classes)))
+
+
+class RangeSearch(Search):
+    """The search for a number or for grades, in which bands of the range stand for classes."""
+
+    def __init__(
+        self, bench: Bench, pool: Cases, embedding: Embedding, heartbeat: Heartbeat
+    ) -> None:
+        super().__init__(bench, pool, embedding, heartbeat)
+        self._scorer, self._targets = RangeScorer(bench), pool.targets
+        self._distances = self._scorer.distances(bench.sample.points, pool.points, embedding)
+
+    @staticmethod
+    def neutral_set(bench: Bench) -> Cases:
+        """The medoids along the range."""
+        X, targets, _ = bench.sample
+        return bench.sample.take(Recipe("medoids").range_rows(X, targets, bench.seed))
+
+    def essentials(self, kept: Sequence[int], new: Sequence[int]) -> list[int]:
+        """The lowest and the highest of them, if the set has no two outcomes that differ."""
+        if not new or self.bench.suffices(self._targets[list(kept)]):
+            return []
+        ordered = sorted(new, key=self._targets.__getitem__)
+        return list(dict.fromkeys([ordered[0], ordered[-1]]))
+
+    def core(self, kept: Sequence[int]) -> list[int]:
+        """A case at each end of the pool's range, unless one is kept."""
+        ends = np.setdiff1d(self._scorer.anchors(self._targets), self._targets[list(kept)])
+        ranked = np.square(self._offsets).sum(axis=1).argsort(kind="stable")
+        return [int(ranked[self._targets[ranked] == end][0]) for end in ends]
+
+    def loss(self, members: Sequence[int]) -> float:
+        self.heartbeat()
+        places, objective = list(members), self._scorer.objective
+        candidates = objective.candidates
+        energies = self._distances[:, places] @ ranking_weights(self._targets[places], candidates)
+        estimates = (objective.weigh(scale * energies) @ candidates for scale in SCALES)
+        return min(self._scorer.loss(self.bench.sample.targets, each) for each in estimates)
+
+    def candidates(self, members: Sequence[int], code: int) -> list[int]:
+        """A band's other cases: the most typical of each slice of it in turn, then the next.
+
+        The slices far from the members' outcomes go first. Each end of the range is a slice too,
+        because typical cases alone would leave a long tail out of the estimates' reach.
+        """
+        cases = np.array(super().candidates(members, code), dtype=int)
+        if not len(cases):
+            return []
+        targets, held = self._targets[cases], self._targets[list(members)]
+        slices = np.digitize(targets, np.linspace(targets.min(), targets.max(), SLICES + 1)[1:-1])
+        slices[targets == self._targets.min()], slices[targets == self._targets.max()] = -1, SLICES
+        turns = pd.Series(slices).groupby(slices).cumcount()
+        gaps = np.abs(targets[:, None] - (held if len(held) else self._targets.mean())).min(axis=1)
+        return cases[np.lexsort((-gaps, turns))].tolist()
+
+    def _centres(self, pool: Cases) -> np.ndarray:
+        """The mean of the rows whose outcomes are nearest to each case's."""
+        targets = self.bench.sample.targets
+        order, reach = targets.argsort(kind="stable"), max(len(targets) // 32, 1)
+        first = np.searchsorted(targets[order], pool.targets, "left")
+        last = np.searchsorted(targets[order], pool.targets, "right")
+        spare = np.maximum(reach - (last - first) // 2, 0)
+        first, last = np.maximum(first - spare, 0), np.minimum(last + spare, len(targets))
+        sums = np.vstack([np.zeros_like(self._rows[:1]), self._rows[order].cumsum(axis=0)])
+        return (sums[last] - sums[first]) / (last - first)[:, None]
+
+
+def search_for(bench: Bench) -> type[Search]:
+    return Search if bench.kind == "class" else RangeSearch
 
 
 def class_means(cases: Cases) -> Cases:

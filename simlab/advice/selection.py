@@ -8,17 +8,20 @@ import numpy as np
 import pandas as pd
 
 from simlab.advice.bench import Bench
-from simlab.advice.search import Search, class_means
+from simlab.advice.scorers import scorer_for
+from simlab.advice.search import search_for
 from simlab.advice.time_limit import MAX_SECONDS, check_seconds
-from simlab.advice.trials import Trial, refit_seconds, run_trial, scoring_seconds
+from simlab.advice.trials import Trial, refit_seconds, run_trial, score_unit, scoring_seconds
 from simlab.arguments import check_count
 from simlab.datasets.cases import Cases
 from simlab.datasets.frames import as_frame
+from simlab.datasets.outcomes import Kind
 from simlab.heartbeat import Heartbeat, carry_on
 from simlab.phrases import name_all
 
 LEAST_GAIN = 1e-4  # suggestions that lower the loss by less are left off the end of the list
 LOSS_RATIO, LOSS_SLACK = 1.1, 0.005  # a pruned set's loss is at most 1.1 × the full set's + 0.005
+SCORE_SLACK = 0.005  # of its unit, that pruning may cost a headline score other than accuracy
 SEARCHED_STEPS = 12  # cases that pruning adds one at a time, before it takes larger steps
 SEARCH_SECONDS = 60  # by estimate; pruning takes fewer such steps if they would last longer
 
@@ -30,9 +33,11 @@ class Proposal:
     Attributes
     ----------
     table : DataFrame
-        The ``class`` of each case, by id, in the order to consider them. It may be empty.
+        The ``class`` of each case, or its ``outcome`` if that is a number or a grade, by id, in the
+        order to consider them. It may be empty.
     before, after : Trial or None
-        With the set as it is, and with every change made. None while a class has no reference.
+        With the set as it is, and with every change made. None while a class has no reference, or
+        the references have only one number or grade.
     """
 
     table: pd.DataFrame
@@ -63,7 +68,8 @@ def suggest(
     picks : Cases
         The current set, which may be empty.
     per_class : int, default=3
-        The most rows to suggest of one class. The list ends where more rows stop helping.
+        The most rows to suggest of one class, grade or band of a number's range. The list ends
+        where more rows stop helping.
     declined : ids of training rows, optional
         Rows not to suggest.
     heartbeat : callable, optional
@@ -74,8 +80,9 @@ def suggest(
     -------
     Proposal
         Its table also has ``gain``, the fall in training loss that a row adds to those before it.
-        This is NaN for a class's first reference, which comes at the top. With very many
-        classes, rows are weighed in groups: the last of each has its gain, and the rest have NaN.
+        This is NaN for a class's first reference, or a range's first two, which come at the top.
+        With very many classes, rows are weighed in groups: the last of each has its gain, and the
+        rest have NaN.
 
     Examples
     --------
@@ -86,25 +93,23 @@ def suggest(
     (2, None, True)
     """
     check_count(per_class, "per_class")
-    rows, classes = bench.sample, len(bench.classes)
-    largest = picks.size + np.minimum(np.bincount(rows.targets), per_class).sum()
-    seconds = sum(_trial_cost(bench, size) for size in (classes, picks.size, largest))
+    rows, sizes = bench.sample, np.bincount(bench.strata(bench.sample.targets))
+    largest = picks.size + np.minimum(sizes, per_class).sum()
+    seconds = sum(_trial_cost(bench, size) for size in (len(sizes), picks.size, largest))
     check_seconds("Suggesting cases", seconds, max_seconds, bench)
     held = set(map(tuple, picks.points))
     copies = np.array([tuple(point) in held for point in rows.points])
     pool = picks.joined(rows.take(~copies & ~rows.ids.isin(bench.ids(declined))))
     # A metric learned against the current set would have adapted to its faults, and so would
     # favour adding nothing.
-    embedding = run_trial(bench, class_means(bench.sample), heartbeat=heartbeat).embedding
-    search, kept = Search(bench, pool, embedding, heartbeat), list(range(picks.size))
-    new = search.drafted(kept, _turns(pool.targets[len(kept) :], per_class))
-    complete = not len(bench.lacking(pool.targets))  # unless a whole class was declined
+    searcher = search_for(bench)
+    embedding = run_trial(bench, searcher.neutral_set(bench), heartbeat=heartbeat).embedding
+    search, kept = searcher(bench, pool, embedding, heartbeat), list(range(picks.size))
+    new = search.drafted(kept, _turns(search.codes[len(kept) :], per_class))
+    complete = bench.suffices(pool.targets)  # unless a whole class was declined
     new = search.swapped(kept, new) if complete else new
 
-    firsts = {
-        pool.targets[case]: case for case in new[::-1] if pool.targets[case] not in picks.targets
-    }
-    chosen = [firsts[code] for code in sorted(firsts)]
+    chosen = search.essentials(kept, new)
     gains = [np.nan] * len(chosen)
     if complete:
         extra = search.ordered(kept + chosen, [case for case in new if case not in chosen])
@@ -113,10 +118,10 @@ def suggest(
         falls = pd.Series(losses).ffill().to_numpy()[:-1] - losses[1:]
         chosen, gains = chosen + list(extra)[:enough], [*gains, *falls[:enough]]
     before, after = (
-        None if len(bench.lacking(cases.targets)) else run_trial(bench, cases, heartbeat=heartbeat)
+        run_trial(bench, cases, heartbeat=heartbeat) if bench.suffices(cases.targets) else None
         for cases in (picks, pool.take(kept + chosen))
     )
-    return Proposal(_table(bench, pool.take(chosen)).assign(gain=gains), before, after)
+    return Proposal(bench.table_of(pool.take(chosen)).assign(gain=gains), before, after)
 
 
 def suggest_reference(
@@ -127,10 +132,15 @@ def suggest_reference(
     scaling: str = "standard",
     random_state: int = 0,
     max_seconds: float | None = MAX_SECONDS,
+    outcome: Kind | None = None,
+    scoring: str | None = None,
+    class_weight: Any = None,
 ) -> np.ndarray:
     """A mask of the rows, at most ``per_class`` of each class, that make a good reference set.
 
-    This is `suggest` from an empty set. X and ``scaling`` are as for `Model`.
+    This is `suggest` from an empty set. X and ``scaling`` are as for `Model`, and ``outcome``,
+    ``scoring`` and ``class_weight`` as for `Bench`. For a number, ``per_class`` counts for each of
+    eight bands of its range.
 
     Examples
     --------
@@ -142,7 +152,8 @@ def suggest_reference(
     (True, True)
     """
     rows = as_frame(X).reset_index(drop=True)
-    bench = Bench(rows, y, scaling=scaling, seed=random_state)
+    aims: dict[str, Any] = {"outcome": outcome, "scoring": scoring, "class_weight": class_weight}
+    bench = Bench(rows, y, scaling=scaling, seed=random_state, **aims)
     return rows.index.isin(suggest(bench, bench.picks(), per_class, max_seconds=max_seconds).ids)
 
 
@@ -154,11 +165,11 @@ def prune(
     heartbeat: Heartbeat = carry_on,
     max_seconds: float | None = MAX_SECONDS,
 ) -> Proposal:
-    """The cases to remove, for the smallest set found that is as accurate and nearly as sure.
+    """The cases to remove, for the smallest set found that scores as well and is nearly as sure.
 
     ``declined`` holds the ids of cases that must stay. Whichever removals are accepted, every class
-    keeps a case; only the set with all of them made is sure to have been refitted.
-    ``max_seconds`` is as for `suggest`.
+    keeps a case, and so does each end of a range; only the set with all of them made is sure to
+    have been refitted. ``max_seconds`` is as for `suggest`.
 
     Examples
     --------
@@ -174,20 +185,19 @@ def prune(
     # The set is refitted whole, and at sizes that grow by half, which cost twice as much again.
     check_seconds("Pruning", 3 * _trial_cost(bench, picks.size), max_seconds, bench)
     before = run_trial(bench, picks, heartbeat=heartbeat)
-    search, size = Search(bench, picks, before.embedding, heartbeat), picks.size
+    search, size = search_for(bench)(bench, picks, before.embedding, heartbeat), picks.size
+    anchors = scorer_for(bench).anchors(picks.targets)
 
     def holding(members: list[int]) -> Trial | None:
         trial = run_trial(bench, picks.take(members), heartbeat=heartbeat)
-        limit = LOSS_RATIO * before.loss + LOSS_SLACK
-        return trial if trial.accuracy >= before.accuracy and trial.loss <= limit else None
+        return trial if _holds_up(bench, trial, before) else None
 
     def others(members: list[int]) -> list[int]:
-        return search.drafted(members, _turns(np.delete(picks.targets, members), size))
+        return search.drafted(members, _turns(np.delete(search.codes, members), size))
 
-    # Growing from one case per class refits only small sets, however large the given one is.
+    # Growing from the fewest cases refits only small sets, however large the given one is.
     fixed = np.flatnonzero(picks.ids.isin(staying)).tolist()
-    bare = np.setdiff1d(picks.targets, picks.targets[fixed]).tolist()
-    kept = fixed + search.swapped(fixed, search.drafted(fixed, bare))
+    kept = fixed + search.core(fixed)
     least = len(kept)
     steps = min(SEARCHED_STEPS, int(SEARCH_SECONDS / (2 * _trial_cost(bench, least))))
     while not (after := holding(kept) if len(kept) < size else before):
@@ -196,9 +206,17 @@ def prune(
     spare = others(kept)[::-1]
     for case in kept[len(fixed) :][::-1][:steps]:
         rest = [other for other in kept if other != case]
-        if picks.targets[case] in picks.targets[rest] and (trial := holding(rest)):
+        if np.isin(anchors, picks.targets[rest]).all() and (trial := holding(rest)):
             kept, after, spare = rest, trial, [*spare, case]
-    return Proposal(_table(bench, picks.take(spare)), before, after)
+    return Proposal(bench.table_of(picks.take(spare)), before, after)
+
+
+def _holds_up(bench: Bench, trial: Trial, whole: Trial) -> bool:
+    """Whether part of a set does about as well as the whole. Accuracy may not fall at all."""
+    slack = 0.0 if bench.headline.name == "accuracy" else SCORE_SLACK * score_unit(bench)
+    fall = (whole.value - trial.value) * (1 if bench.headline.higher_is_better else -1)
+    # A score that the rows cannot have is NaN, and leaves the verdict to the loss.
+    return not fall > slack and trial.loss <= LOSS_RATIO * whole.loss + LOSS_SLACK
 
 
 def _trial_cost(bench: Bench, references: int) -> float:
@@ -211,7 +229,3 @@ def _turns(codes: np.ndarray, most: int) -> list[int]:
     sizes = np.bincount(codes)
     rounds = range(min(most, sizes.max(initial=0)))
     return [code for done in rounds for code in np.flatnonzero(sizes > done).tolist()]
-
-
-def _table(bench: Bench, cases: Cases) -> pd.DataFrame:
-    return pd.DataFrame({"class": bench.classes[cases.targets]}, cases.ids.rename("id"))

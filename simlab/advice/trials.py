@@ -8,34 +8,34 @@ import numpy as np
 import pandas as pd
 
 from simlab.advice.bench import Bench
+from simlab.advice.scorers import scorer_for
 from simlab.advice.time_limit import MAX_SECONDS, check_seconds
 from simlab.arguments import check_count
 from simlab.datasets.cases import Cases
+from simlab.datasets.scores import Answers
 from simlab.embeddings import Embedding, Identity
+from simlab.experiments.scored_fold import NEIGHBOURS, euclidean_baseline
 from simlab.heartbeat import Heartbeat, beating, carry_on
-from simlab.learners.baselines.knn import KNN
-from simlab.learners.compatibility.rare import with_penalty
-from simlab.learners.compatibility.xcosil import XCoSiL
 from simlab.learners.sizes import Size
-from simlab.objectives import class_energies
 from simlab.phrases import name_all
-from simlab.references import METHODS, Recipe, automatic_method
-from simlab.training.calibration import fit_scale, probabilities
+from simlab.references import METHODS
 
 RANDOM_DRAWS = 5
 A_CLASS = 1.5e-7  # seconds to calibrate one row's energy for one class
 
 
 class Score(NamedTuple):
-    """The accuracy and mean loss on a bench's scored rows, and where the mistakes are.
+    """How a bench's scored rows fare, and what each row adds to that.
 
-    A row's loss is the probability given to classes other than its own. The probabilities are
-    calibrated on the training rows, so the metric's scale has no effect, and sets compare.
+    ``value`` is the bench's headline score, and ``loss`` is as for a `Trial`. A number has no
+    ``accuracy``, which is then NaN.
     """
 
     accuracy: float
     loss: float
     mistakes: np.ndarray  # a mask over the sample, then the validation rows
+    value: float
+    gains: np.ndarray  # those rows' terms of the headline score, of which higher is better
 
     @classmethod
     def under(
@@ -47,16 +47,14 @@ class Score(NamedTuple):
         set_aside: Sequence[int] = (),
     ) -> "Score":
         """The score of a reference set under an embedding, which never predicts ``set_aside``."""
-        (X, codes, _), (held_out, truth) = bench.sample, bench.scored
-        scored = fitted = _energies(X, picks, embedding, set_aside, heartbeat)
-        if bench.validated:
-            scored = _energies(held_out, picks, embedding, set_aside, heartbeat)
-        learned = ~np.isin(codes, set_aside)
-        right, mistakes = scored.argmin(axis=1) == truth, fitted.argmin(axis=1) != codes
+        sample, scored, loss = scorer_for(bench).answer(picks, embedding, set_aside, heartbeat)
+        parts = (sample, scored) if bench.validated else (sample,)
         return cls(
-            float(right.mean()),
-            mean_loss(scored, truth, fit_scale(fitted[learned], codes[learned])),
-            np.concatenate([mistakes, ~right]) if bench.validated else mistakes,
+            _accuracy(bench, scored),
+            loss,
+            np.concatenate([part.predicted != part.actual for part in parts]),
+            bench.headline(scored),
+            np.nan_to_num(np.concatenate([bench.headline.row_gains(part) for part in parts])),
         )
 
 
@@ -66,10 +64,14 @@ class Trial:
 
     Attributes
     ----------
+    value : float
+        The headline score, whose name is ``scoring``.
     accuracy, euclidean_accuracy : float
-        With the learned metric, and with the same references before any learning.
+        With the learned metric, and with the same references before any learning. A number has
+        neither, and grades have only the first. They are then NaN.
     loss : float
-        The mean probability given to wrong classes, from 0 to 1.
+        For classes, the mean probability given to wrong ones, from 0 to 1. For a number or grades,
+        the error as a share of the trivial answer's on the training rows.
     rows : int
         How many were scored.
     embedding : Embedding
@@ -85,6 +87,8 @@ class Trial:
     embedding: Any = field(repr=False)
     score: Score = field(repr=False)
     set_aside: tuple[int, ...] = field(default=(), repr=False)
+    scoring: str = "accuracy"
+    value: float = np.nan
 
     @property
     def L(self) -> np.ndarray:
@@ -110,16 +114,44 @@ def run_trial(bench: Bench, picks: Cases, *, heartbeat: Heartbeat = carry_on) ->
         raise ValueError(
             f"There is no reference case for {name_all(lacking)}. Every class needs one."
         )
-    picks, (X, truth) = picks.arranged(), bench.scored
-    learner = _learner(bench).set_params(reference=picks[:2])
-    held_out = {"X_val": X, "y_val": truth} if learner.early_stopping and bench.validated else {}
+    if not bench.suffices(picks.targets):
+        raise ValueError("The reference cases need at least two different outcomes.")
+    picks, scorer, (X, truth) = picks.arranged(), scorer_for(bench), bench.scored
+    learner = _learner(bench).set_params(reference=(picks.points, scorer.labels(picks.targets)))
+    arguments = scorer.aims()
+    if learner.early_stopping and bench.validated:
+        arguments |= {"X_val": X, "y_val": scorer.labels(truth)}
+    elif bench.groups is not None:
+        arguments["groups"] = bench.groups[bench.sample.ids]
     with beating(heartbeat):
-        fitted = learner.fitted_copy(*bench.sample[:2], heartbeat=heartbeat, **held_out)
-    embedding, set_aside = fitted.embedding_, tuple(fitted.set_aside_)
+        rows = bench.sample.points, scorer.labels(bench.sample.targets)
+        fitted = learner.fitted_copy(*rows, heartbeat=heartbeat, **arguments)
+    embedding, set_aside = fitted.embedding_, scorer.set_aside(fitted)
     score = Score.under(bench, picks, embedding, heartbeat, set_aside)
-    untrained = _energies(X, picks, Identity(X.shape[1]), set_aside, heartbeat).argmin(axis=1)
-    euclidean = float(np.mean(untrained == truth))
-    return Trial(score.accuracy, euclidean, score.loss, len(X), embedding, score, set_aside)
+    euclidean = np.nan
+    if bench.kind == "class":
+        euclidean = Score.under(bench, picks, Identity(X.shape[1]), heartbeat, set_aside).accuracy
+    return Trial(
+        score.accuracy,
+        euclidean,
+        score.loss,
+        len(X),
+        embedding,
+        score,
+        set_aside,
+        bench.headline.name,
+        score.value,
+    )
+
+
+def trivial_score(bench: Bench) -> float:
+    """The headline score of always answering the commonest class, the mean or the median grade."""
+    return bench.headline(scorer_for(bench).trivial())
+
+
+def score_unit(bench: Bench) -> float:
+    """What differences in the headline score are measured by: 1, or the trivial answer's error."""
+    return 1.0 if bench.headline.higher_is_better else trivial_score(bench)
 
 
 def trial_seconds(bench: Bench, picks: Cases) -> float:
@@ -146,13 +178,14 @@ def score_baselines(
     heartbeat: Heartbeat = carry_on,
     max_seconds: float | None = MAX_SECONDS,
 ) -> pd.DataFrame:
-    """The scores to set beside a choice of cases: of generated sets, and of Euclidean 3-NN.
+    """The scores to set beside a choice of cases: of generated sets, and of Euclidean k-NN.
 
     Parameters
     ----------
     bench : Bench
     per_class : int, or one for each class
-        The size of the medoid and random sets.
+        The size of the medoid and random sets. For a number or grades it counts for each band or
+        grade, and the sets of that total size are spread along the range.
     heartbeat : callable, optional
     max_seconds : float or None, default=120
         Work that is estimated, from its size, to take longer is refused with a `ValueError`.
@@ -160,8 +193,9 @@ def score_baselines(
     Returns
     -------
     DataFrame
-        ``references``, ``accuracy`` and ``loss``, by the method's title. The random figures are
-        means over five draws. k-means replaces a Gaussian set that ``"auto"`` finds too large.
+        ``references``, ``accuracy`` (not for a number) and ``loss``, by the method's title, and any
+        other headline score under its name. The random figures are means over five draws. k-means
+        replaces a Gaussian set that ``"auto"`` finds too large, or that the outcome cannot have.
 
     Examples
     --------
@@ -169,65 +203,58 @@ def score_baselines(
     >>> score_baselines(Bench(*load_iris(return_X_y=True)), 2)["references"].to_dict()
     {'Gaussian set': 24, 'Medoids': 6, 'Random draw': 6, 'Euclidean 3-NN': 150}
     """
-    n_classes, (X, codes, _) = len(bench.classes), bench.sample
-    if np.shape(per_class) not in ((), (n_classes,)):
-        raise ValueError(f"per_class must be one number or {n_classes}; got {per_class!r}.")
-    sizes = np.broadcast_to(per_class, n_classes)
-    for size in sizes.tolist():
+    scorer, (X, targets, _) = scorer_for(bench), bench.sample
+    members = np.bincount(bench.strata(targets), minlength=len(bench.classes))
+    if np.shape(per_class) not in ((), members.shape):
+        raise ValueError(f"per_class must be one number or {len(members)}; got {per_class!r}.")
+    sizes = np.broadcast_to(per_class, len(members))
+    for size in sizes.tolist() if bench.kind == "class" else [sizes.sum().item()]:
         check_count(size, "per_class")
-    references = np.minimum(sizes, np.bincount(codes)).sum()
-    seconds = (RANDOM_DRAWS + 2) * refit_seconds(bench, references)
+    seconds = (RANDOM_DRAWS + 2) * refit_seconds(bench, np.minimum(sizes, members).sum())
     check_seconds("Scoring the baselines", seconds, max_seconds, bench)
 
-    def chosen(method: str, seed: int) -> Cases:
-        rows = []
-        for size in np.unique(sizes).tolist():
-            heartbeat()
-            found = Recipe(method, per_class=size).rows(X, codes, seed)
-            rows += found[sizes[codes[found]] == size].tolist()
-        return bench.sample.take(rows)
-
-    automatic, _ = automatic_method(n_classes, X.shape[1])
-    recipe = Recipe(automatic, bench.settings.get("alpha", Recipe.alpha))
+    made_up, points = scorer.made_up_set()
     seeds = np.random.default_rng(bench.seed).integers(2**31, size=RANDOM_DRAWS)
     sets = {
-        automatic: [Cases.of_points(*recipe.points(X, codes, bench.seed))],
-        "medoids": [chosen("medoids", bench.seed)],
-        "random": [chosen("random", seed) for seed in seeds],
+        made_up: [points],
+        "medoids": [scorer.drawn_set("medoids", sizes, bench.seed, heartbeat)],
+        "random": [scorer.drawn_set("random", sizes, seed, heartbeat) for seed in seeds],
     }
-    scores = {}
+    lines = {}
     for method, draws in sets.items():
         trials = [run_trial(bench, picks, heartbeat=heartbeat) for picks in draws]
-        means = np.mean([(trial.accuracy, trial.loss) for trial in trials], axis=0)
-        scores[METHODS[method]] = draws[0].size, *means
-    voted = KNN(3).fitted_copy(X, codes, heartbeat=heartbeat).predict(bench.scored[0])
-    scores["Euclidean 3-NN"] = len(X), np.mean(voted == bench.scored[1]), np.nan
-    return pd.DataFrame.from_dict(scores, "index", columns=["references", "accuracy", "loss"])
+        means = np.mean([(trial.accuracy, trial.loss, trial.value) for trial in trials], axis=0)
+        lines[METHODS[method]] = {
+            "references": draws[0].size,
+            **score_columns(bench.kind, bench.headline.name, *means),
+        }
+    knn = euclidean_baseline(bench.outcome)
+    answers = scorer.neighbours(knn.fitted_copy(X, scorer.labels(targets), heartbeat=heartbeat))
+    figures = _accuracy(bench, answers), np.nan, bench.headline(answers)
+    title = f"Euclidean {NEIGHBOURS[bench.kind]}-NN"
+    lines[title] = {
+        "references": len(X),
+        **score_columns(bench.kind, bench.headline.name, *figures),
+    }
+    return pd.DataFrame.from_dict(lines, "index")
 
 
-def mean_loss(energies: np.ndarray, codes: np.ndarray, scale: float) -> float:
-    """The mean probability that the rows of known classes give to the other classes."""
-    known = np.flatnonzero(codes >= 0)
-    return float(1 - probabilities(energies, scale)[known, codes[known]].mean())
+def score_columns(
+    kind: str, scoring: str, accuracy: Any, loss: float, value: float
+) -> dict[str, Any]:
+    """A line of a table of scores. The headline score stands under its own name."""
+    return ({} if kind == "number" else {"accuracy": accuracy}) | {scoring: value, "loss": loss}
 
 
-def _energies(
-    X: np.ndarray,
-    picks: Cases,
-    embedding: Embedding,
-    set_aside: Sequence[int],
-    heartbeat: Heartbeat,
-) -> np.ndarray:
-    """The energies by which XCoSiL would decide."""
-    energies = class_energies(X, picks, embedding, heartbeat=heartbeat)
-    return with_penalty(energies, np.isin(range(energies.shape[1]), set_aside))
+def _accuracy(bench: Bench, answers: Answers) -> float:
+    return np.nan if bench.kind == "number" else float(np.mean(answers.predicted == answers.actual))
 
 
 def _size(bench: Bench, references: int) -> Size:
     rows, features = bench.sample.points.shape
-    return Size(rows, rows, features, len(bench.classes), references)
+    return Size(rows, rows, features, max(len(bench.classes), 1), references)
 
 
-def _learner(bench: Bench) -> XCoSiL:
+def _learner(bench: Bench) -> Any:
     fixed = {"curves": False, "device": "cpu", "random_state": bench.seed}
-    return XCoSiL().set_params(**bench.settings | fixed)
+    return scorer_for(bench).estimator().set_params(**bench.settings | fixed)

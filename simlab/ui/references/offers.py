@@ -1,9 +1,12 @@
 """Suggestions and prunings to accept or decline, and the history of the sets tried."""
 
+from math import nan
+
 import pandas as pd
 import streamlit as st
 
 from simlab.advice.records import Offer, OfferKind
+from simlab.datasets.number_labels import outcome_text
 from simlab.inputs import reference_files
 from simlab.phrases import count
 from simlab.ui import session
@@ -37,7 +40,7 @@ def offers() -> None:
     elif (offer := study.advice.offer) is None:
         st.caption(
             "**Suggest** finds the rows that would help most. **Prune** finds the smallest set "
-            "that is as accurate. Nothing changes until you accept."
+            "that scores as well. Nothing changes until you accept."
         )
     elif offer.ids:
         _offer(offer)
@@ -47,8 +50,11 @@ def offers() -> None:
 
 def _offer(offer: Offer) -> None:
     study, adding = session.study(), offer.kind == "suggest"
+    headline = study.advice.assessment.headline
+    name = "" if headline.name == "accuracy" else f"{headline.title} "
     scores = " ".join(
-        f"{when} {score[0]:.1%}, with a loss of {score[1]:.3f}."
+        f"{when} {name}{headline.text(nan if score[0] is None else score[0])}, with a loss of "
+        f"{score[1]:.3f}."
         for when, score in (("Before:", offer.before), ("With all that was offered:", offer.after))
         if score
     )
@@ -64,7 +70,7 @@ def _offer(offer: Offer) -> None:
     cases = reference_files.to_frame(study.inputs.data, references, readable=True, only=shown)
     for case, name, label in cases.iloc[:, :2].itertuples():
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(plain(f"{name} · {label}"), width="stretch")
+            st.markdown(plain(f"{name} · {outcome_text(label)}"), width="stretch")
             if case >= 0 and st.button("Explain", key=f"explain-{case}", type="tertiary"):
                 st.session_state["case"] = case
             _choices(case, [case])
@@ -81,7 +87,7 @@ def _choices(key: object, ids: list[int], suffix: str = "") -> None:
 def history() -> list[int]:
     """The sets tried. Returns the rows of the one selected, to be marked on the plots."""
     study = session.study()
-    tried = study.advice.history()
+    tried, headline = study.advice.history(), study.advice.assessment.headline
     if tried.empty:
         st.caption("Each set that gets a score is listed here, to compare and to return to.")
         return []
@@ -89,7 +95,7 @@ def history() -> list[int]:
         {
             "number": tried.index,
             "set": tried["set"],
-            "accuracy": tried["accuracy"].map("{:.1%}".format),
+            headline.title: tried[headline.name].map(headline.text),
             "loss": tried["loss"].round(4),
             "against the current set": [
                 "this is it" if line.current else _difference(line.more, line.fewer, line.moved)

@@ -30,6 +30,12 @@ ABOUT_METHODS = {
     "medoids": "The real rows that best stand for their class.",
     "random": "Real rows, drawn at random from each class.",
 }
+ABOUT_RANGE_METHODS = {
+    "medoids": "Typical real rows from all along the range, with both extremes.",
+    "kmeans": "The centres of clusters within each band of the range, with their mean outcomes.",
+    "random": "Real rows, drawn at random from each band of the range, with both extremes.",
+}
+SIZE_TITLES = {"class": "Cases per class", "ordered": "Cases per grade", "number": "Cases per band"}
 
 
 def choose_view() -> tuple[View, str]:
@@ -63,6 +69,8 @@ def choose_view() -> tuple[View, str]:
             st.markdown(f":orange[{plain(error)}] This is PCA.")
             kind, view = "pca", study_view(study)
     about = ABOUT_VIEWS[kind]
+    if kind == "lda" and study.table.outcome != "class":
+        about = "LDA shows the directions that best separate lower outcomes from higher ones."
     total = len(study.split.train)
     if len(view.rows) < total:
         return (
@@ -75,10 +83,13 @@ def choose_view() -> tuple[View, str]:
 
 def generator() -> None:
     """Generate a set, which can then be edited like any other."""
+    data = session.study().inputs.data
+    about = _methods()
+    titles = {method: METHODS[method] for method in about}
     method = widgets.selectbox(
-        "Or generate a set", METHODS, widgets.remembered("method", "gaussian")
+        "Or generate a set", titles, widgets.remembered("method", data.usual_method, titles)
     )
-    st.caption(ABOUT_METHODS[method])
+    st.caption(about[method])
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if method == "gaussian":
             share = "The share of a Gaussian class that lies inside its ellipsoid."
@@ -92,14 +103,24 @@ def generator() -> None:
             )
         else:
             widgets.number_input(
-                "Cases per class", 1, 100, widgets.remembered("per_class", Recipe.per_class)
+                SIZE_TITLES[data.table.outcome],
+                1,
+                100,
+                widgets.remembered("per_class", Recipe.per_class),
             )
         st.button("Generate", on_click=_generate, icon=":material/auto_awesome:")
 
 
+def _methods() -> dict[str, str]:
+    """The methods that suit the outcome, with a sentence on each."""
+    return ABOUT_METHODS if session.study().table.outcome == "class" else ABOUT_RANGE_METHODS
+
+
 def _generate() -> None:
     # Read from the widgets, since their own callbacks may run after this one.
-    method = widgets.latest("method", "gaussian")
+    usual = session.study().inputs.data.usual_method
+    if (method := widgets.latest("method", usual)) not in _methods():
+        method = usual
     alpha = widgets.latest("alpha", Recipe.alpha)
     per_class = widgets.latest("per_class", Recipe.per_class)
     if method == "gaussian":
@@ -127,7 +148,7 @@ def files() -> None:
         )
         file = st.file_uploader(
             "Import a set",
-            help="A file with the table's feature and class columns. It replaces the current set.",
+            help="A file with the table's features and outcome. It replaces the current set.",
             max_upload_size=MAX_BYTES // 10**6,
         )
     session.on_upload(file, receive)

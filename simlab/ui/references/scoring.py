@@ -2,11 +2,17 @@
 
 from collections.abc import Sequence
 from html import escape
-from math import isnan
+from math import isnan, nan
+from typing import NamedTuple
 
+import numpy as np
 import streamlit as st
 
 from simlab.advice.assessment import Assessment
+from simlab.advice.notes import looks_like
+from simlab.datasets.number_labels import outcome_text
+from simlab.datasets.scores import Score
+from simlab.experiments.evaluation import TRIVIAL_ANSWERS
 from simlab.inputs.reference_files import names_of
 from simlab.reports.projection_views import preview_figure
 from simlab.ui import session
@@ -16,10 +22,18 @@ from simlab.ui.text import plain, warn
 PATIENCE = 0.15  # seconds that a redraw waits for the score, before it shows the last one dimmed
 MOST_FLAGS = 3
 VIEW_HEIGHT = 230
-HEADINGS = (
-    '<p class="old"><span></span><span></span><span>right</span><span title="The mean '
-    'probability given to wrong classes. Lower is better.">loss</span></p>'
-)
+CLASS_LOSS = "The mean probability given to wrong classes."
+RANGE_LOSS = "The error of the estimates, as a share of that of the trivial answer."
+
+
+class _Line(NamedTuple):
+    """One line of the card."""
+
+    name: str
+    value: float
+    loss: float
+    style: str = ""
+    about: str = ""
 
 
 def _latest(kind: str) -> Assessment | None:
@@ -36,31 +50,43 @@ def waiting() -> str:
 
 
 def score() -> None:
-    """The set's validation accuracy, over bars for the sets that need no expert."""
+    """The set's headline score on validation rows, over bars for answers that need no expert."""
     study = session.study()
     missing = study.inputs.missing_references()
     study.preview.refresh().wait(0 if missing else PATIENCE, score_only=True)
     scored, compared = _latest("scored"), _latest("compared")
-    fresh, bars = scored is study.advice.assessment, []
+    headline, kind = study.advice.assessment.headline, study.table.outcome
+    fresh, lines = scored is study.advice.assessment, []
     if missing:
-        head = "<b>–</b><span>Pick a case of every class to see a score.</span>"
+        needed = "a case of every class" if kind == "class" else "a low and a high case"
+        head = f"<b>–</b><span>Pick {needed} to see a score.</span>"
     elif scored is None:
         head = f"<b>–</b><span>{_instead_of_score('Fitting…')}</span>"
     else:
         trial, size = scored.found["trial"], len(scored.inputs.references)
-        side = "validation" if scored.bench.validated else "training"
-        right = f"{trial.accuracy * trial.rows:,.0f} of {trial.rows:,} {side} rows"
-        about, style = (right, "") if fresh else (_instead_of_score("Refitting…"), "old")
-        head = f"<b class='{style}'>{trial.accuracy:.1%}</b><span>{about}</span>"
+        about, style = (_rows(scored), "") if fresh else (_instead_of_score("Refitting…"), "old")
+        head = f"<b class='{style}'>{headline.text(trial.value)}</b><span>{about}</span>"
         if size:
-            bars.append(_bar(f"Your set ({size:,})", trial.accuracy, trial.loss, "own"))
+            lines.append(_Line(f"Your set ({size:,})", trial.value, trial.loss, "own"))
     if compared:
         for name, line in compared.found["baselines"].iterrows():
             title = name if "NN" in name else f"{name} ({line['references']:,.0f})"
-            bars.append(_bar(title, line["accuracy"], line["loss"]))
+            lines.append(_Line(title, line[headline.name], line["loss"]))
+    if known := compared or scored:
+        always = f"Always answering {TRIVIAL_ANSWERS[kind]}"
+        lines.append(_Line("Trivial answer", known.trivial, nan, about=always))
     cases = len(scored.inputs.references) if scored and fresh else ""
-    card = f"<header>{head}</header>{HEADINGS if bars else ''}{''.join(bars)}"
+    card = f"<header>{head}</header>{_bars(lines, headline, kind) if lines else ''}"
     st.html(f'<div class="simlab-score" data-cases="{cases}">{card}</div>')
+
+
+def _rows(scored: Assessment) -> str:
+    """What the large figure is, and which rows it comes from."""
+    trial, headline = scored.found["trial"], scored.headline
+    rows = f"{trial.rows:,} {'validation' if scored.bench.validated else 'training'} rows"
+    if headline.name == "accuracy":
+        return f"{trial.accuracy * trial.rows:,.0f} of {rows}"
+    return f"{headline.title} on {rows}{'' if headline.higher_is_better else '; lower is better'}"
 
 
 def _instead_of_score(working: str) -> str:
@@ -69,10 +95,23 @@ def _instead_of_score(working: str) -> str:
     return waiting() or working
 
 
-def _bar(name: str, accuracy: float, loss: float, style: str = "") -> str:
-    bar = f'<i style="width:{accuracy:.1%}"></i>'
-    figures = f"<span>{accuracy:.1%}</span><span>{'' if isnan(loss) else f'{loss:.3f}'}</span>"
-    return f'<p class="{style}"><span>{escape(name)}</span>{bar}{figures}</p>'
+def _bars(lines: list[_Line], headline: Score, kind: str) -> str:
+    """A bar's full length is a perfect score or, for an error, the largest among the lines."""
+    title = "right" if headline.name == "accuracy" else "score"
+    loss = CLASS_LOSS if kind == "class" else RANGE_LOSS
+    html = (
+        f'<p class="old"><span></span><span></span><span title="{escape(headline.about)}">{title}'
+        f'</span><span title="{loss} Lower is better.">loss</span></p>'
+    )
+    values = np.nan_to_num([line.value for line in lines]).clip(0)
+    full = 1.0 if headline.higher_is_better else values.max() or 1.0
+    for line, length in zip(lines, values / full, strict=True):
+        html += (
+            f'<p class="{line.style}"><span title="{line.about}">{escape(line.name)}</span>'
+            f'<i style="width:{length:.1%}"></i><span>{headline.text(line.value)}</span>'
+            f"<span>{'' if isnan(line.loss) else f'{line.loss:.3f}'}</span></p>"
+        )
+    return html
 
 
 def learned_view(highlighted: Sequence[int]) -> None:
@@ -101,7 +140,8 @@ def flags() -> None:
     for name, line in zip(names[:MOST_FLAGS], flagged.to_dict("records"), strict=False):
         faults = []
         if line["mislabelled"]:
-            faults.append(f"looks like {line['looks_like']}, not {line['class']}")
+            own = outcome_text(line[flagged.columns[0]])
+            faults.append(f"{looks_like(line['looks_like'], study.table.outcome)}, not {own}")
         if line["hurts"]:
             faults.append("makes the score worse")
         st.warning(f"**{plain(name)}** {plain(', and '.join(faults))}.", icon=":material/flag:")

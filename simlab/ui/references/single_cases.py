@@ -1,22 +1,22 @@
 """Single cases beside the picker: finding them, explaining and relabelling one, typing one in."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from simlab.advice.notes import looks_like
 from simlab.background.turns import quick_turn
+from simlab.datasets.number_labels import outcome_text
 from simlab.datasets.spreadsheets import free_name
 from simlab.inputs import reference_files
 from simlab.phrases import count
 from simlab.ui import session
 from simlab.ui.common import explaining, forms, widgets
+from simlab.ui.references import outcome_boxes
 from simlab.ui.text import plain, warn
 
 MOST_LINES = 1000
 MOST_MARKED = 200
-NOT_LABELLED = -1
 
 
 def reference_cases() -> list[int]:
@@ -26,8 +26,9 @@ def reference_cases() -> list[int]:
     about = "Select lines to mark them with a square on the plots."
     if influence := study.advice.assessment.found.get("influence"):
         table = influence.table.reindex(frame.index)
+        doubt = "mislabelled?" if study.table.outcome == "class" else "doubtful"
         flags = np.select(
-            [table["mislabelled"].eq(True), table["hurts"].eq(True)], ["mislabelled?", "hurts"], ""
+            [table["mislabelled"].eq(True), table["hurts"].eq(True)], [doubt, "hurts"], ""
         )
         frame.insert(2, free_name("loss without it", frame), table["change"].map(_change))
         frame.insert(3, free_name("flag", frame), flags)
@@ -46,8 +47,9 @@ def training_rows() -> list[int]:
     frame = reference_files.case_table(study.inputs.data, rows[:MOST_LINES])
     doubts = study.advice.assessment.found.get("mislabelled", pd.DataFrame({"looks_like": []}))
     own = study.inputs.data.source.labels.iloc[list(study.corrections)]
-    notes = {row: f"looks like {label}" for row, label in doubts["looks_like"].items()}
-    notes |= {row: f"was {'unlabelled' if pd.isna(was) else was}" for row, was in own.items()}
+    kind = study.table.outcome
+    notes = {row: looks_like(label, kind) for row, label in doubts["looks_like"].items()}
+    notes |= {row: f"was {outcome_text(was)}" for row, was in own.items()}
     frame.insert(2, free_name("note", frame), [notes.get(row, "") for row in frame.index])
     chosen = _selectable(frame, "rows")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -66,30 +68,24 @@ def training_rows() -> list[int]:
 
 def _filter() -> tuple[np.ndarray, bool]:
     study = session.study()
-    features, classes = study.inputs.data.preprocessor, study.table.classes
+    data, features = study.inputs.data, study.inputs.data.preprocessor
     doubts = study.advice.assessment.found.get("mislabelled", pd.DataFrame())
-    groups = {"all": "All", "none": "Unlabelled", "doubts": f"Look mislabelled ({len(doubts):,})"}
-    groups |= {"corrected": "Relabelled"} | {str(k): str(name) for k, name in enumerate(classes)}
+    doubted = "Look mislabelled" if data.table.outcome == "class" else "Doubtful outcomes"
+    groups = {"all": "All", "none": "Unlabelled", "doubts": f"{doubted} ({len(doubts):,})"}
+    groups |= {"corrected": "Relabelled"}
+    groups |= {str(code): str(name) for code, name in enumerate(data.code_names)}
     numeric, between = [name for name in features.columns if name not in features.text_columns], {}
     with st.container(horizontal=True):
         text = widgets.text_input("Id or text", widgets.remembered("find", ""))
         group = widgets.selectbox("Rows", groups, widgets.remembered("group", "all", groups))
+        outcome = outcome_boxes.outcome_limits()
         limited = {"": "Any"} | {name: name for name in numeric}
         feature = widgets.selectbox("Feature", limited, widgets.remembered("by", "", limited))
         if feature:
-            low, high = (
-                st.number_input(
-                    end, value=None, format="%g", key=f"{end}-{hash(feature)}", width=110
-                )
-                for end in ("From", "To")
-            )
-            between[feature] = low, high
-    wanted: list[Any] = []
-    if group.isdecimal():
-        wanted.append(classes[int(group)])
-    elif group == "none":
-        wanted.append(None)
-    rows = study.find(text, classes=wanted, between=between)
+            between[feature] = outcome_boxes.number_limits(feature, "From", "To")
+    rows = study.find(text, between=between, outcome=outcome)
+    if group.isdecimal() or group == "none":
+        rows = rows[data.codes[rows] == (-1 if group == "none" else int(group))]
     if group in ("doubts", "corrected"):
         rows = rows[np.isin(rows, doubts.index if group == "doubts" else list(study.corrections))]
     return rows, len(rows) < len(study.split.train)
@@ -111,34 +107,35 @@ def _change(change: float) -> str:
 def ideal_case() -> list[int]:
     """A form for a new ideal case, or for one in the set. Returns the id of the one edited."""
     study = session.study()
-    data, references, classes = study.inputs.data, study.references, study.table.classes
+    data, references = study.inputs.data, study.references
     own = references.own_points
     titles = {0: "A new case"} | dict(
         zip(own, reference_files.names_of(data, references, own), strict=True)
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         point = widgets.selectbox("Case", titles, widgets.remembered("ideal", 0, titles))
-        if point:
-            label, start = references.point_labels[point], references.points.loc[[point]]
-        else:
-            bound = widgets.remembered("ideal-class", classes[0], classes)
-            label = widgets.selectbox("Class", classes, bound)
-            start = data.class_mean(label)
+        label = outcome_boxes.ideal_outcome(point)
         submit = st.container(width="content")
+    try:
+        start = references.points.loc[[point]] if point else data.class_mean(label)
+    except ValueError as error:  # a typed number can be too large
+        st.error(plain(error))
+        return []
     values = data.preprocessor.typeable(start)
     case = forms.typed_case(data.preprocessor, values, f"ideal-{hash(repr(values))}")
     if submit.button("Save the change" if point else "Add it to the set", type="primary"):
-        change, arguments = (
-            (study.change_case, (point, case)) if point else (study.add_case, (case, label))
-        )
-        session.attempt(change, *arguments)
+        if point:
+            session.attempt(study.change_case, point, case, label=label)
+        else:
+            session.attempt(study.add_case, case, label)
         st.rerun()
     try:
         warn(data.preprocessor.far_values(case))
     except ValueError as error:
         st.error(plain(error))
+    mean = "class's mean" if data.table.outcome == "class" else "mean of rows with a like outcome"
     st.caption(
-        "An ideal case need not be in the table. The boxes start from the class's mean. You can "
+        f"An ideal case need not be in the table. The boxes start from the {mean}. You can "
         "also use **Place** above the plot, and drag its star."
     )
     return [point] if point else []
@@ -157,22 +154,8 @@ def inspected() -> None:
 def _case(row: int) -> None:
     study = session.study()
     data, classes = study.inputs.data, study.table.classes
-    own = data.source.labels.iloc[row]
-    titles = {NOT_LABELLED: "unlabelled"} if pd.isna(own) else {}
-    for k, name in enumerate(classes):
-        titles[k] = f"{name} (as in the table)" if pd.notna(own) and name == own else str(name)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        widgets.selectbox(
-            "Its label",
-            titles,
-            widgets.bound(
-                f"label-{row}",
-                int(data.codes[row]),
-                lambda k: study.relabel({row: None if k == NOT_LABELLED else classes[k]}),
-            ),
-            width=320,
-            help="The study keeps the table's own label too, so a change can be undone.",
-        )
+        outcome_boxes.correct_outcome(row)
         picked = row in study.references.rows
         st.button(
             "Unpick it" if picked else "Pick it",
