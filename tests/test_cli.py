@@ -141,6 +141,7 @@ def test_compare_equals_the_app_and_writes_its_tables(orchard, orchard_file, tmp
     assert {path.name for path in (tmp_path / "out").iterdir()} == {
         "summary.csv",
         "scores.csv",
+        "every-score.csv",
         "report.html",
     }
 
@@ -158,6 +159,7 @@ def test_references_are_jsls_landmarks_and_one_label_a_class_is_no_tie(orchard_f
     common = ["train", orchard_file, "--out", tmp_path / "m", "--references", "medoids", "--json"]
     result = json.loads(simlab(*common, "--learner", "lmnn", "--labels-per-class", "1").stdout)
     assert "ignores --references" in result["notes"][-1]
+    del result["test"]["Always the commonest class"]
     assert min(line["accuracy"] for line in result["test"].values()) > 0.5
     simlab(*common, "--learner", "jsl", "--per-class", "2")
     assert len(Model.load(tmp_path / "m").learner_.landmarks_) == 6

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from math import prod
 
+import numpy as np
+
 from simlab import phrases
 from simlab.background.history_budget import HISTORY_BUDGET
 from simlab.experiments.entrants import classifiers_for, named_learners
@@ -12,7 +14,8 @@ from simlab.inputs.settings import ComparisonSettings
 from simlab.learners.base import Learner
 from simlab.learners.baselines.knn import KNN
 from simlab.learners.sizes import Size
-from simlab.model import auxiliary
+from simlab.model.auxiliary import RULE_FOLDS
+from simlab.model.calibrating import AMPLE_ROWS
 from simlab.objectives import NeighbourVote
 from simlab.phrases import duration
 from simlab.references import Recipe, automatic_method
@@ -110,12 +113,14 @@ def comparison_notice(inputs: Inputs, contenders: ComparisonSettings) -> str | N
 
 
 def _fits_per_fold(inputs: Inputs) -> int:
-    """With no validation rows, a decision rule is set by fits that each leave some rows out."""
-    training = inputs.training
-    weighs_afterwards = training.class_weight is not None and not training.spec.takes_class_weights
-    has_rule = weighs_afterwards or training.costs is not None or training.threshold == "auto"
-    validated = training.stops_early if training.folds > 1 else len(inputs.data.split.validation)
-    return auxiliary.FOLDS if has_rule and not validated else 1
+    """With few validation rows, a decision rule is set by more fits that each leave rows out."""
+    data, training, spec = inputs.data, inputs.training, inputs.training.spec
+    has_rule = training.costs is not None or training.threshold == "auto"
+    if training.class_weight is not None and (spec.has_metric or not spec.takes_class_weights):
+        has_rule = True
+    validated = np.bincount(data.codes[data.split.validation], minlength=len(data.code_names))
+    ample = training.folds == 1 and validated.min() >= AMPLE_ROWS
+    return RULE_FOLDS if has_rule and not ample else 1
 
 
 def _compared(

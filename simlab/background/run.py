@@ -223,7 +223,7 @@ class Run(Worker):
 
     def _compute(self) -> None:
         folds = [self.inputs.fold_rows(split) for split in self.splits]
-        runner = FoldRunner(self.unfitted_model(), folds, resumed=self.models)
+        runner = FoldRunner(self.unfitted_model(), folds, self.models, calibrate=not self.refit)
         epochs = runner.epochs(self._heartbeat)
         while self._advance(runner, epochs) and self.choosing:
             self._checkpoint()

@@ -58,12 +58,15 @@ def with_picks(inputs: Inputs, rows: Iterable[int]) -> ReferenceSet:
     return inputs.references.with_rows(wanted)
 
 
-def with_changed_case(inputs: Inputs, point: int, values: Any) -> tuple[ReferenceSet, pd.DataFrame]:
-    """The set with new values for one point, and that point as it then is."""
+def with_changed_case(
+    inputs: Inputs, point: int, values: Any, label: Any = None
+) -> tuple[ReferenceSet, pd.DataFrame]:
+    """The set with new values, and any new label, for one point, and that point as it then is."""
     old = inputs.references
     if point not in old.points.index:
         raise ValueError(f"The set has no point with the id {point!r}.")
-    case, label = ideal_case(inputs.data, values, old.point_labels[point], old.points.loc[[point]])
+    label = old.point_labels[point] if label is None else label
+    case, label = ideal_case(inputs.data, values, label, old.points.loc[[point]])
     if point in old.generated:
         return old.without([point]).with_point(case, label), case
     return old.with_point(case, label, point), case

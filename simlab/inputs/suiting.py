@@ -12,33 +12,24 @@ from simlab.learners.registry import learner_for
 from simlab.phrases import listing
 
 
-def suited_setup(
-    table: Table, setup: Setup, earlier: Setup | None, pinned: list[int]
-) -> tuple[Setup, list[str]]:
-    """The setup with a group or time that can split a table, and a note if its own cannot.
-
-    ``earlier`` is the setup that this table, or a version of it, had when it was left. Its column
-    returns with it.
-    """
-    notes = []
-    for each in filter(None, (setup, earlier)):
-        if (column := each.time if each.group is None else each.group) is None:
-            continue
-        suited = replace(setup, group=each.group, time=each.time)
-        try:
-            Prepared.of(table, suited, pinned)
-        except ValueError as error:
-            notes.append(f"The rows are no longer split by '{column}'. {error}")
-        else:
-            return suited, []
-    return replace(setup, group=None, time=None), notes[:1]
+def suited_setup(table: Table, setup: Setup, pinned: list[int]) -> tuple[Setup, list[str]]:
+    """The setup, less a group or time that cannot split this table, with a note if so."""
+    if (column := setup.time if setup.group is None else setup.group) is None:
+        return setup, []
+    try:
+        Prepared.of(table, setup, pinned)
+    except ValueError as error:
+        note = f"The rows are no longer split by '{column}'. {error}"
+        return replace(setup, group=None, time=None), [note]
+    return setup, []
 
 
 def with_suited_training(inputs: Inputs) -> tuple[Inputs, list[str]]:
     """With the settings that suit the table, and a note if some had to be set aside."""
     old, table = inputs.training, inputs.data.table
     training, left = _with_suited_learner(old, table.outcome)
-    aside, fields = dict(training.set_aside), dict.fromkeys(AIMS)
+    aside = dict(training.set_aside)
+    fields: dict[str, Any] = dict.fromkeys(AIMS)
     in_use = {name: getattr(old, name) for name in AIMS if getattr(old, name) is not None}
     waiting = {name: aside.pop(name) for name in AIMS if name in aside}
     for name, value in (in_use | waiting).items():

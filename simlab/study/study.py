@@ -222,7 +222,8 @@ class Study(StudyState):
     def add_case(self, values: Any, label: Any) -> int:
         """Add an ideal case, given in the user's units, and return its id.
 
-        A feature that a mapping leaves out, or that is missing, takes the class's mean.
+        A feature that a mapping leaves out, or that is missing, takes the class's mean. For a
+        number, that is the mean of the training rows in the same band of its range.
         """
         with self._changing():
             case, label = reference_files.ideal_case(self.inputs.data, values, label)
@@ -231,10 +232,13 @@ class Study(StudyState):
         self._warn_if_far(case)
         return point
 
-    def change_case(self, point: int, values: Any) -> None:
-        """Give some features of an ideal case new values. A generated point becomes one."""
+    def change_case(self, point: int, values: Any, label: Any = None) -> None:
+        """Give some features of an ideal case new values, and perhaps another outcome.
+
+        A generated point becomes an ideal case.
+        """
         with self._changing():
-            references, case = edits.with_changed_case(self.inputs, point, values)
+            references, case = edits.with_changed_case(self.inputs, point, values, label)
             self._set_references(references)
         self._warn_if_far(case)
 

@@ -108,7 +108,7 @@ def with_manifest(content, **changes):
             lambda content: (FIXTURES / "format1.model").read_bytes(),
             "a simlab model, not a simlab study",
         ),
-        (lambda content: with_manifest(content, version=4), "newer simlab"),
+        (lambda content: with_manifest(content, version=5), "newer simlab"),
         (
             lambda content: with_manifest(content, upload="../elsewhere.zip"),
             "not the name of a part",

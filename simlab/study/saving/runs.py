@@ -1,6 +1,7 @@
 """Saving a run, with its models and its test results."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -52,10 +53,9 @@ def _refit_to_tree(refit: Refit, unfinished: bool, parts: PartWriter) -> dict[st
 
 
 def _refit(tree: dict[str, Any], parts: PartReader) -> Refit:
-    score = {key: math.nan if value is None else value for key, value in tree["score"].items()}
-    return Refit(
-        **tree | {"models": _models(tree["models"], parts), "score": HeldOutScore(**score)}
-    )
+    score: Any = {key: math.nan if value is None else value for key, value in tree["score"].items()}
+    models = _models(tree["models"], parts)
+    return replace(Refit(**tree), models=models, score=HeldOutScore(**score))
 
 
 def _models(names: list[str], parts: PartReader) -> list[Model]:

@@ -93,9 +93,9 @@ def _split_alike(
                 name and match.columns.get(name, name)
                 for name in (each.setup.group, each.setup.time)
             )
-            return suited_setup(table, replace(setup, group=group, time=time), None, pinned)
+            return suited_setup(table, replace(setup, group=group, time=time), pinned)
     if (setup.group or setup.time) in table.column_names:
-        return suited_setup(table, setup, None, pinned)
+        return suited_setup(table, setup, pinned)
     return replace(setup, group=None, time=None), []
 
 

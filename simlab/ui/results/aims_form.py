@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from simlab.datasets.scores import are_unequal, positive_class, scores_for
+from simlab.datasets.scores import are_unequal, scores_for
+from simlab.inputs.aims import CLASS_SETTINGS
 from simlab.inputs.settings import Training
-from simlab.model.costs import cost_matrix
+from simlab.model.costs import Stakes, cost_matrix
+from simlab.phrases import listing
 from simlab.study.study import Study
 from simlab.ui import session
 from simlab.ui.common import widgets
@@ -48,28 +50,32 @@ def headline(study: Study) -> None:
 
 
 def rare_classes(study: Study) -> None:
-    """The class weights, with the reason for them, if the classes are very unequal."""
+    """The class weights with the reason for them, and the costs, if classes are very unequal."""
     if not _has_rare_class(study):
         return
     sizes = _sizes(study)
     rarest = study.table.classes[int(np.where(sizes > 0, sizes, np.inf).argmin())]
     share = 100 * sizes[sizes > 0].min() / sizes.sum()
     training = study.inputs.training
-    with st.container(border=True, key="rare-classes"):
+    with st.container(border=True):
         _weights(study)
         about = f"Only {share:.2g}% of the training rows are '{plain(rarest)}'."
         if training.class_weight is None and _rule(training) == "likeliest":
             about += f" To miss fewer of them, choose **{WEIGHTS['balanced']}**."
         st.caption(about)
+        _decision(study, "Threshold or costs", with_weights=False)
 
 
 def mistakes(study: Study) -> None:
-    """How the model decides among classes, folded away. Numbers and grades have no such choice."""
-    if study.table.outcome != "class":
-        return
+    """What `rare_classes` offers, folded away, if the classes are of about the same size."""
+    if study.table.outcome == "class" and not _has_rare_class(study):
+        _decision(study, "Weights and costs of mistakes", with_weights=True)
+
+
+def _decision(study: Study, title: str, with_weights: bool) -> None:
     training, classes = study.inputs.training, study.table.classes
-    with st.expander("When mistakes are not all alike", key="mistakes"):
-        if not _has_rare_class(study):
+    with st.expander(title):
+        if with_weights:
             _weights(study)
         rule, offered = _rule(training), {"likeliest"}
         if len(classes) == 2:
@@ -87,8 +93,9 @@ def mistakes(study: Study) -> None:
             _threshold(study)
         elif rule == "costs":
             _costs(study)
-    if rule != "likeliest":
-        st.caption(f"The model decides {RULES[rule].lower().replace(' of my own', ' of yours')}.")
+    in_use = [name for key, name in CLASS_SETTINGS.items() if getattr(training, key) is not None]
+    if in_use and (with_weights or rule != "likeliest"):  # so that nothing folded away is forgotten
+        st.caption(f"In use: {listing(in_use)}.")
 
 
 def _bound(study: Study, name: str, value: Any) -> widgets.Binding:
@@ -110,7 +117,7 @@ def _has_rare_class(study: Study) -> bool:
 def _weights(study: Study) -> None:
     weights, classes = study.inputs.training.class_weight, study.table.classes
     chosen = "own" if isinstance(weights, dict) else weights or "rows"
-    values = {"rows": None, "balanced": "balanced"}
+    values: dict[str, Any] = {"rows": None, "balanced": "balanced"}
     if len(classes) <= MOST_CLASSES or chosen == "own":
         values["own"] = dict.fromkeys(classes, 1.0)
     widgets.selectbox(
@@ -151,8 +158,9 @@ def _choose_rule(study: Study, rule: str) -> None:
 
 
 def _threshold(study: Study) -> None:
-    training = study.inputs.training
-    positive = plain(study.table.classes[positive_class(_sizes(study))])
+    training, classes = study.inputs.training, np.array(study.table.classes, dtype=object)
+    stakes = Stakes.of(classes, study.inputs.data.codes[study.split.train], vars(training), False)
+    positive = plain(classes[stakes.positive])
     if training.threshold == "auto":
         aim = "accuracy" if training.scoring == "accuracy" else "balanced accuracy"
         st.caption(
@@ -184,7 +192,7 @@ def _costs(study: Study) -> None:
         _cost_table(study, costs)
         return
     for true, answer in permutations(range(len(classes)), 2):
-        change = partial(_set_cost, study, classes[true], classes[answer])
+        change = partial(_set_cost, study, (classes[true], classes[answer]))
         widgets.number_input(
             f"Cost of taking '{plain(classes[true])}' for '{plain(classes[answer])}'",
             0.0,
@@ -197,14 +205,21 @@ def _costs(study: Study) -> None:
 
 def _cost_table(study: Study, costs: np.ndarray) -> None:
     classes, places = study.table.classes, [str(place) for place in range(len(costs))]
-    # The editor holds its edits under its key, so each edit is followed by a new one.
-    key = f"training-costs-{st.session_state.setdefault('cost-edits', 0)}"
+    # The editor holds its edits under its key, so it gets a new one if they are not the study's.
+    version, edited = st.session_state.get("cost-editor", (0, None))
+    if edited != study.inputs.training.costs:
+        version += 1
+    st.session_state["cost-editor"] = version, study.inputs.training.costs
+    key = f"training-costs-{version}"
 
     def take_edits() -> None:
-        st.session_state["cost-edits"] += 1
-        for true, cells in st.session_state[key]["edited_rows"].items():
-            for answer, cost in cells.items():
-                session.attempt(_set_cost, study, classes[int(true)], classes[int(answer)], cost)
+        cells = {
+            (classes[int(true)], classes[int(answer)]): cost
+            for true, row in st.session_state[key]["edited_rows"].items()
+            for answer, cost in row.items()
+        }
+        taken = session.attempt(_set_costs, study, cells)
+        st.session_state["cost-editor"] = version, taken if None not in cells.values() else None
 
     st.caption("Each line is a true class, and each column an answer.")
     columns = {
@@ -220,7 +235,14 @@ def _cost_table(study: Study, costs: np.ndarray) -> None:
     )
 
 
-def _set_cost(study: Study, true: Any, answer: Any, cost: float | None) -> None:
-    """An emptied cell returns to its default."""
-    if (costs := study.inputs.training.costs) is not None:
-        study.set_training(costs=costs | {true: costs.get(true, {}) | {answer: cost}})
+def _set_cost(study: Study, cell: tuple[Any, Any], cost: float) -> None:
+    _set_costs(study, {cell: cost})
+
+
+def _set_costs(study: Study, cells: dict[tuple[Any, Any], float | None]) -> Any:
+    """Change some cells, and return the costs. An emptied cell returns to its default."""
+    if (costs := study.inputs.training.costs) is not None:  # another tab may have turned them off
+        for (true, answer), cost in cells.items():
+            costs = costs | {true: costs.get(true, {}) | {answer: cost}}
+        study.set_training(costs=costs)
+    return study.inputs.training.costs

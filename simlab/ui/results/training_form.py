@@ -138,8 +138,7 @@ def settings() -> None:
     training = study.inputs.training
     spec, kind = training.spec, study.table.outcome
     learners = {name: _title(each, kind) for name, each in learners_for(kind).items()}
-    with st.container():
-        aims_form.rare_classes(study)
+    aims_form.rare_classes(study)
     widgets.selectbox(
         "Learner",
         learners,
@@ -159,10 +158,7 @@ def settings() -> None:
         _bound("folds", training.folds),
         help=_about_folds(study.inputs.data.setup),
     )
-    shown = st.container()
-    with st.container():
-        aims_form.mistakes(study)
-    more = st.expander("More settings")
+    shown, more = st.container(), st.expander("More settings")
     for i, option in enumerate(spec.options):
         if option.name == "embedding":
             continue
@@ -171,6 +167,8 @@ def settings() -> None:
     if kind != "number":
         with shown if spec.weighs == "landmarks" or training.labels_per_class else more:
             _labels(training.labels_per_class)
+    with shown:
+        aims_form.mistakes(study)
     # A GPU that this machine lacks stops any learner, so the box must be there to change it.
     if "device" in spec.defaults or training.device not in ("auto", "cpu", "torch-cpu"):
         with more:
