@@ -58,6 +58,12 @@ def ranking_weights(case_outcomes: np.ndarray, outcomes: np.ndarray) -> np.ndarr
     return (m + 1 - 2 * ranks).T / (2 * max(pairs, 1))
 
 
+def candidate_shares(candidates: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """The share of the targets that are nearest to each candidate. Each is one of the targets."""
+    nearest = np.searchsorted((candidates[:-1] + candidates[1:]) / 2, targets)
+    return np.bincount(nearest, minlength=len(candidates)).clip(1) / len(targets)
+
+
 @dataclass(frozen=True, eq=False)
 class RangeEnergy(Objective):
     """How badly softmax(−E) over some candidate outcomes foretells a row's own.
@@ -69,13 +75,21 @@ class RangeEnergy(Objective):
     ----------
     candidates : ndarray of shape (K,)
         In ascending order.
+    shares : ndarray of shape (K,)
+        How common each is, by which its exp(−E) is multiplied. So a metric that says nothing gives
+        the mean outcome, and a rare extreme needs strong evidence.
     """
 
     candidates: np.ndarray
+    shares: np.ndarray
 
     def chances(self, distances: np.ndarray, case_targets: np.ndarray) -> np.ndarray:
         """Each candidate's weight for each row, shape (n, K)."""
-        return softmax(-distances @ ranking_weights(case_targets, self.candidates), axis=1)
+        return self.weigh(distances @ ranking_weights(case_targets, self.candidates))
+
+    def weigh(self, energies: np.ndarray) -> np.ndarray:
+        """`chances`, from energies."""
+        return softmax(np.log(self.shares) - energies, axis=1)
 
     def moments(self, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the standard deviation of each row's distribution."""

@@ -1,6 +1,7 @@
 """The torch trainers for a number or for grades: under the energy, or a mean of neighbours."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -72,17 +73,17 @@ class RangeTrainer(NumberTrainer):
         self,
         parts: dict[str, Cases],
         references: Cases,
-        candidates: np.ndarray,
+        objective: RangeEnergy,
         device: str,
         threads: int,
         heartbeat: Heartbeat,
     ) -> None:
         super().__init__(parts, device, threads, heartbeat)
         # Dropout goes by position, and one set must give one fit in whatever order it comes.
-        self._references, self._candidates = references.arranged(), candidates
-        self.objective = RangeEnergy(self._z_scores(candidates))
+        self._references, self._in_own_units = references.arranged(), objective
+        self.objective = replace(objective, candidates=self._z_scores(objective.candidates))
         # Ties are found in the targets' own units, since z-scores would round them away.
-        self._ranking = ranking_weights(self._references.targets, candidates)
+        self._ranking = ranking_weights(self._references.targets, objective.candidates)
 
     def _fits(self, names: tuple[str, ...], embedding: Embedding) -> Iterator[Fit]:
         origin = self._embedding.basis.centre
@@ -91,9 +92,9 @@ class RangeTrainer(NumberTrainer):
             self.heartbeat()
             X, targets, _ = self.parts[name]
             distances = cdist(embedding.offsets(X, origin), cases, "sqeuclidean")
-            chances = RangeEnergy(self._candidates).chances(distances, self._references.targets)
+            chances = self._in_own_units.chances(distances, self._references.targets)
             losses = self.objective.row_losses(chances, self._z_scores(targets))
-            yield Fit(float(losses.mean()), chances @ self._candidates)
+            yield Fit(float(losses.mean()), chances @ self._in_own_units.candidates)
 
     def _losses(
         self, weights: Tensor, order: Tensor, schedule: Schedule, noise: torch.Generator
@@ -101,12 +102,12 @@ class RangeTrainer(NumberTrainer):
         put = self._embedding.put
         references = put(self._embedding.basis.z_scores(self._references.points))
         ranking, candidates = put(self._ranking), put(self.objective.candidates)
-        widths = put(np.diff(self.objective.candidates))
+        widths, prior = put(np.diff(self.objective.candidates)), put(np.log(self.objective.shares))
         for rows in order.split(schedule.batch_size):
             points, targets = torch.cat([self._rows[rows], references]), self._targets[rows]
             embedded = self._embedding(weights, points, noise, schedule.weight_decay)
             D = squared_distances(*embedded.split([len(rows), len(references)], dim=1))
-            chances = (-D @ ranking).softmax(-1)
+            chances = (prior - D @ ranking).softmax(-1)
             steps = ((candidates[1:] - targets[:, None]) / widths).clamp(0, 1)
             misses = chances.cumsum(-1)[..., :-1] - steps
             losses = (

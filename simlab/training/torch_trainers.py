@@ -23,6 +23,8 @@ from simlab.training.voters import FIRST_SPREAD, Voters
 class ClassTrainer(TorchTrainer):
     """It scores rows by their energies for each class."""
 
+    _damping = 1.0  # the power of its class's weight, in proportion to which a row is drawn
+
     def __init__(
         self,
         parts: dict[str, Cases],
@@ -32,7 +34,7 @@ class ClassTrainer(TorchTrainer):
         class_weights: np.ndarray | None,
     ) -> None:
         targets = parts["train"].targets
-        row_weights = None if class_weights is None else class_weights[targets]
+        row_weights = None if class_weights is None else class_weights[targets] ** self._damping
         super().__init__(parts, device, threads, heartbeat, row_weights)
         self.n_classes, self.class_weights = int(targets.max()) + 1, class_weights
 
@@ -120,6 +122,8 @@ class VoteTrainer(ClassTrainer):
 
     objective = NeighbourVote()
     _spread = FIRST_SPREAD
+    # The vote applies the weights in full. Drawing by them in full overfits a rare class's few rows.
+    _damping = 0.5
 
     def __init__(
         self,

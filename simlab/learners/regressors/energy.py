@@ -7,27 +7,27 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.utils import gen_batches
 
-from simlab.embeddings import Identity
 from simlab.heartbeat import carry_on
-from simlab.learners.base import Learner
 from simlab.learners.case_based import CaseBasedLearner
-from simlab.learners.regressors.base import Regressor
+from simlab.learners.regressors.base import CaseRegressor
 from simlab.learners.sizes import Size
 from simlab.objectives.kernels.cost import A_DISTANCE, A_FEATURE
-from simlab.objectives.range_energy import range_energies
+from simlab.objectives.range_energy import RangeEnergy, range_energies
 from simlab.phrases import name_all
 
 BLOCK = 2**19  # distances, or pairs of a case and an outcome, that are held at once
 
 
-class EnergyRegressor(Regressor, CaseBasedLearner):
+class EnergyRegressor(CaseRegressor, CaseBasedLearner):
     """It has ``candidates_``: the outcomes that it weighs, as numbers or ranks, ascending."""
 
     saved_attributes: ClassVar[dict[str, str]] = CaseBasedLearner.saved_attributes | {
-        "candidates_": "c"
+        "candidates_": "c",
+        "candidate_shares_": "c",
     }
 
     candidates_: np.ndarray
+    candidate_shares_: np.ndarray  # of the training rows, that are nearest to each
 
     def energy(self, X: Any, outcomes: Any = None) -> np.ndarray:
         """Each row's exact energy for each outcome, shape (n, len(outcomes)). Lower fits better.
@@ -45,12 +45,23 @@ class EnergyRegressor(Regressor, CaseBasedLearner):
         rows = self._new_rows(X)
         return self._energies(rows, self.candidates_ if outcomes is None else self._asked(outcomes))
 
-    def own_baselines(self, X: np.ndarray, y: Any) -> dict[str, Learner]:
-        return {"euclidean": self.with_embedding(Identity(self.n_features_in_))}
+    def candidate_weights(self, X: Any) -> np.ndarray:
+        """Each of ``candidates_``' weight for each row, (n, K). The estimate is their mean."""
+        return self._chances(self._new_rows(X))
 
     def predict_seconds(self, size: Size, queries: int) -> float:
         cases = size.labelled if self.spec.keeps_every_row else size.references
         return queries * cases * (A_DISTANCE + size.features * A_FEATURE)
+
+    @property
+    def _objective(self) -> RangeEnergy:
+        return RangeEnergy(self.candidates_, self.candidate_shares_)
+
+    def _chances(self, X: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _moments(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self._objective.moments(self._chances(X))
 
     def _asked(self, outcomes: Any) -> np.ndarray:
         values = [outcomes] if np.ndim(outcomes) == 0 else outcomes

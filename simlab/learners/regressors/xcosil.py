@@ -8,19 +8,22 @@ import numpy as np
 
 from simlab.arguments import Interval, StrOptions
 from simlab.datasets.cases import Cases
-from simlab.datasets.outcomes import Numbers, Ordered, bands
+from simlab.datasets.outcomes import Numbers, bands
 from simlab.learners import options
+from simlab.learners.base import Learner
 from simlab.learners.checks import unit_notices
 from simlab.learners.descent import DescentLearner
 from simlab.learners.given_references import GivenReferencesMixin, rows_and_points
 from simlab.learners.problem import Problem
 from simlab.learners.regressors.base import DescentRegressor
+from simlab.learners.regressors.ccoat import CCoATRegressor
 from simlab.learners.regressors.energy import EnergyRegressor
 from simlab.learners.sizes import Memory, Size
 from simlab.learners.spec import Spec
 from simlab.learners.training_rows import divide_rows
 from simlab.objectives import RangeEnergy
 from simlab.objectives.kernels import choose_device_by_time
+from simlab.objectives.range_energy import candidate_shares
 from simlab.references import Recipe
 from simlab.references.given import point_outcomes
 from simlab.training.averaging import A_STEP, Shape, automatic_batch
@@ -37,7 +40,9 @@ class XCoSiLRegressor(GivenReferencesMixin, DescentRegressor, EnergyRegressor):
 
     Candidate outcomes are weighed by softmax(−E), where E is `CCoATRegressor`'s energy over the
     references, and the estimate is their mean. Training lowers its squared error plus the ranked
-    probability score. The embedding's own scale is learned, and serves as a temperature.
+    probability score. The embedding's own scale is learned, and serves as a temperature. A
+    candidate that lies exactly midway between two references' outcomes, as a grade can, takes the
+    mean of the energies just below and just above it.
 
     Parameters
     ----------
@@ -67,7 +72,8 @@ class XCoSiLRegressor(GivenReferencesMixin, DescentRegressor, EnergyRegressor):
     references_, reference_labels_, reference_rows_ : ndarray
         The reference cases, their outcomes, and their positions in X or −1.
     candidates_ : ndarray
-        The median outcomes of up to 48 bands of the training rows and both extremes, or the ranks.
+        The median outcomes of up to 48 bands of the training rows and both extremes. For grades
+        they are ranks.
     history_, best_epoch_, device_, notices_
         As for `XCoSiL`.
 
@@ -149,13 +155,10 @@ class XCoSiLRegressor(GivenReferencesMixin, DescentRegressor, EnergyRegressor):
         self.device = device
         self.random_state = random_state
 
-    def candidate_weights(self, X: Any) -> np.ndarray:
-        """softmax(−E) over ``candidates_``, shape (n, K). The estimate is their weighted mean.
-
-        A candidate that lies exactly midway between two references' outcomes, as a grade can, takes
-        the mean of the energies just below and just above it.
-        """
-        return self._chances(self._new_rows(X))
+    def own_baselines(self, X: np.ndarray, y: Any) -> dict[str, Learner]:
+        """CCoAT over the same references, since the Euclidean distance has no learned scale."""
+        labels = self.outcome_.series(self.reference_labels_)
+        return {"euclidean": CCoATRegressor().fitted_copy(self.references_, labels)}
 
     def fit_seconds(self, size: Size) -> float:
         seconds, steps = self._work(size.labelled, size.references, size.features)
@@ -172,11 +175,8 @@ class XCoSiLRegressor(GivenReferencesMixin, DescentRegressor, EnergyRegressor):
     # Predicting
 
     def _chances(self, X: np.ndarray) -> np.ndarray:
-        objective, targets = RangeEnergy(self.candidates_), self._case_targets()
+        objective, targets = self._objective, self._case_targets()
         return np.vstack([objective.chances(D, targets) for _, D in self._distance_blocks(X)])
-
-    def _moments(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return RangeEnergy(self.candidates_).moments(self._chances(X))
 
     # Training
 
@@ -190,11 +190,11 @@ class XCoSiLRegressor(GivenReferencesMixin, DescentRegressor, EnergyRegressor):
         references = self._reference_set(train, picked, seed)
         notices += unit_notices(train.points, references.points, names)
         notices += _range_notices(train.targets, references.targets)
-        candidates = self._candidates(train.targets.astype(float))
+        objective = objective_for(train.targets)
         work = self._work(train.size, references.size, self.n_features_in_)
         device, reason = choose_device_by_time(self.device, *work)
         trainer = RangeTrainer(
-            parts, references, candidates, device, self._threads(), problem.heartbeat
+            parts, references, objective, device, self._threads(), problem.heartbeat
         )
         state = trainer.start(self._shape, seed, earlier)
 
@@ -202,7 +202,8 @@ class XCoSiLRegressor(GivenReferencesMixin, DescentRegressor, EnergyRegressor):
             self._record_start(problem, trainer, state, notices)
         self.references_, self.reference_rows_ = references.points, references.ids
         self.reference_labels_ = self.outcome_.decode(references.targets)
-        self.candidates_, self.device_, self.device_reason_ = candidates, device, reason
+        self.candidates_, self.candidate_shares_ = objective.candidates, objective.shares
+        self.device_, self.device_reason_ = device, reason
         return trainer, notices
 
     def _reference_set(self, train: Cases, picked: np.ndarray | None, seed: int) -> Cases:
@@ -228,14 +229,6 @@ class XCoSiLRegressor(GivenReferencesMixin, DescentRegressor, EnergyRegressor):
             )
         return references
 
-    def _candidates(self, targets: np.ndarray) -> np.ndarray:
-        if isinstance(self.outcome_, Ordered):
-            return np.unique(targets)
-        codes = bands(targets, CANDIDATES)
-        # The middle value of a band is a real outcome, and is not moved by a wild one.
-        middles = [np.quantile(targets[codes == k], 0.5, method="lower") for k in np.unique(codes)]
-        return np.unique([targets.min(), *middles, targets.max()])
-
     @property
     def _shape(self) -> Shape:
         return super()._shape._replace(most_heads=HEADS)
@@ -253,6 +246,16 @@ class XCoSiLRegressor(GivenReferencesMixin, DescentRegressor, EnergyRegressor):
         batch = min(automatic_batch(self.batch_size, rows), rows)
         seconds = self._shape.step_seconds(features, batch + references, batch * references)
         return seconds, self.epochs * math.ceil(rows / batch)
+
+
+def objective_for(targets: np.ndarray) -> RangeEnergy:
+    """The energy over the candidates that some training rows' numbers or ranks give."""
+    targets = targets.astype(float)
+    codes = bands(targets, CANDIDATES)
+    # The middle value of a band is a real outcome, and is not moved by a wild one.
+    middles = [np.quantile(targets[codes == k], 0.5, method="lower") for k in np.unique(codes)]
+    candidates = np.unique([targets.min(), *middles, targets.max()])
+    return RangeEnergy(candidates, candidate_shares(candidates, targets))
 
 
 def _range_notices(targets: np.ndarray, reference_targets: np.ndarray) -> list[str]:
