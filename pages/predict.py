@@ -1,5 +1,6 @@
 """Step 6: use a model on new cases."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,7 +14,7 @@ from simlab.datasets.table import Reading
 from simlab.inputs.reference_files import case_table
 from simlab.model import Model
 from simlab.model.class_answers import overruling_sentence
-from simlab.model.number_answers import LEVEL, estimate_case
+from simlab.model.number_answers import HIGH, LEVEL, LOW, estimate_case
 from simlab.model.predictions import (
     chance_sentence,
     class_scores,
@@ -134,6 +135,21 @@ def one_case(run: Run, fold: int, level: float) -> None:
     explained(run, fold, case, "typed", level, scores=False)
 
 
+def readable(model: Model, results: pd.DataFrame) -> pd.DataFrame:
+    """For the screen: estimates without idle decimals, and the flag in words beside the answer."""
+    shown, answer = (
+        results.copy(),
+        ["predicted", LOW, HIGH] if model.has_intervals else ["predicted"],
+    )
+    has_widths = model.has_intervals and model.outcome_.kind == "number"
+    if has_widths and (reach := (shown[HIGH] - shown[LOW]).median() / 2):
+        shown[answer] = shown[answer].round(max(2 - math.floor(math.log10(reach)), 0))
+    if model.has_flag:
+        flags = shown.pop(FLAG).map({True: "⚠ yes", False: ""})
+        shown.insert(shown.columns.get_loc(answer[-1]) + 1, FLAG, flags)
+    return shown
+
+
 def with_explanation(
     run: Run,
     fold: int,
@@ -145,15 +161,11 @@ def with_explanation(
 ) -> None:
     """The first predictions for some rows, and why for the one that is selected."""
     shown = results.set_axis(range(1, len(results) + 1))  # as a warning numbers them
-    if FLAG in shown:
-        place = shown.columns.get_loc("predicted") + 1
-        shown.insert(place, FLAG, shown.pop(FLAG))
-        if shown[FLAG].any() and widgets.toggle(
-            f"Show only the {count(shown[FLAG].sum(), 'row')} unlike anything seen",
-            widgets.remembered(f"flagged-{key}", False),
-        ):
+    if run.models[fold].has_flag and (flagged := shown[FLAG].sum()):
+        label = f"Show only the {count(flagged, 'row')} unlike anything seen"
+        if widgets.toggle(label, widgets.remembered(f"flagged-{key}", False)):
             shown, key = shown[shown[FLAG]], f"{key}-flagged"
-    shown = shown.head(PREVIEW_ROWS)
+    shown = readable(run.models[fold], shown.head(PREVIEW_ROWS))
     event = st.dataframe(
         shown, hide_index=not numbered, key=key, on_select="rerun", selection_mode="single-row"
     )
@@ -252,8 +264,6 @@ def many_cases(run: Run, fold: int, key: str, level: float) -> None:
 
 run, fold = runs.require(expected_columns)
 key = f"{session.kept().key}-{run.number}-{fold}-{run.epoch}"
-if record := run.models[fold].held_out_score_:
-    st.info(plain(record.sentence), icon=":material/verified:")
 level = chosen_level(run.models[fold])
 typed, uploaded, tested = st.tabs(["Type a case", "Upload cases", "Test rows"], key="cases")
 with typed:

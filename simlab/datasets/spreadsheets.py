@@ -81,7 +81,9 @@ def _unguard_unless(known: set[str], cell: Any) -> Any:
 def _map_text(frame: pd.DataFrame, change: Any) -> pd.DataFrame:
     frame = frame.rename(columns=change)
     for i, kind in enumerate(frame.dtypes):
-        if not pd.api.types.is_numeric_dtype(kind):
+        if pd.api.types.is_bool_dtype(kind):  # True and False are words, and so are quoted
+            frame.isetitem(i, frame.iloc[:, i].astype("str"))
+        elif not pd.api.types.is_numeric_dtype(kind):
             frame.isetitem(i, frame.iloc[:, i].map(change))
     return frame
 

@@ -91,13 +91,14 @@ def chance_sentence(model: Model, results: pd.DataFrame) -> str:
             model.predictor_.spec.scores, "Scores"
         )
         return f"{figure} rank the classes. They are not the chance of being right."
-    chance = _chance_text(results[column].iloc[0])
+    chance, basis = _chance_text(results[column].iloc[0]), _calibrated_on(model)
     if is_weighted(model):
-        return f"The model gives this class a probability of {chance}. {WEIGHTED}"
-    if (basis := _calibrated_on(model)) == "nothing":
+        sentence = f"The model gives this class a probability of {chance}. {WEIGHTED}"
+    elif basis == "nothing":
         return f"The model gives this class a probability of {chance}, which is not calibrated."
-    sentence = f"The chance that this is right is {chance}, calibrated on {basis}."
-    if _by_vote(model) and basis != "training rows":
+    else:
+        sentence = f"The chance that this is right is {chance}, calibrated on {basis}."
+    if _by_vote(model) and basis not in ("training rows", "nothing"):
         return f"{sentence} Calibration is why it can differ from the share of the vote."
     return sentence
 

@@ -151,11 +151,13 @@ def estimate_case(
     outcome, cases, spreads = model.outcome_, pd.DataFrame(), []
     grades = tuple(outcome.classes.tolist()) if isinstance(outcome, Ordered) else ()
     if model.spec.has_metric:
-        behind = cases_behind(model, model.preprocessor_.transform(case), k)
+        scaled = model.preprocessor_.transform(case)
+        behind = cases_behind(model, scaled, k)
         (positions,), real = behind.positions, behind.searched.cases
+        is_twin = (real.points[positions] == scaled).all(axis=1)  # which rounding may set apart
         cases = pd.DataFrame(
             {"case": real.ids[positions], "outcome": real.targets[positions]}, positions
-        ).assign(distance=behind.distances[0])
+        ).assign(distance=np.where(is_twin, 0.0, behind.distances[0]))
         if behind.weights is not None:
             cases["weight"] = behind.weights[0]
         spreads.append(float(outcome.encode(real.targets).std()))

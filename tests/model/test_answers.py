@@ -152,6 +152,14 @@ def test_no_cases_are_claimed_where_none_decide(cars):
         why.columns()
 
 
+def test_the_cases_behind_an_estimate_show_their_gaps(cars):
+    X, y = cars
+    X.loc["car 150", "miles"] = np.nan
+    why = explain(fitted(KNNRegressor(), X, y), X.loc["car 150"], among=(X, y))
+    assert why.cases.iloc[0][["case", "distance"]].tolist() == ["car 150", 0]
+    assert why.cases["miles"].isna().tolist() == [True, False, False, False, False]
+
+
 def test_grades_keep_their_names(cars):
     X, price = cars
     y = pd.qcut(price, 4, labels=["poor", "fair", "good", "best"])

@@ -15,6 +15,7 @@ __all__ = [
     "Explanation",
     "SplitExplanation",
     "beside_values",
+    "listed",
     "notable_columns",
     "percent",
 ]
@@ -69,7 +70,7 @@ class Explanation:
         """The gist, in plain text."""
         said = self._ruling() + self._verdict()
         if self.far_columns:
-            far = listing(f"{column} ({self.values[column]})" for column in self.far_columns)
+            far = listed(self.values[list(self.far_columns)])
             said.append(f"That is doubtful: the case lies far outside the training range in {far}.")
         if self.unusual:
             said.append(self.unusual.sentence)
@@ -157,8 +158,8 @@ class SplitExplanation(Explanation):
             (1, 3, f"What counts most for {first} rather than {second}"),
             (-1, 2, f"What counts for {second} instead"),
         ):
-            if named := notable_columns(gap, sign, most):
-                said.append(f"{lead}: {named}.")
+            if len(values := notable_columns(gap, sign, most)):
+                said.append(f"{lead}: {listed(values)}.")
         return said
 
     def _place(self, label: Any) -> int:
@@ -173,8 +174,12 @@ def beside_values(values: pd.Series, parts: pd.Series) -> pd.DataFrame:
     return frame.sort_values("contribution", key=abs, ascending=False, kind="stable")
 
 
-def notable_columns(columns: pd.DataFrame, sign: int, most: int) -> str:
-    """The largest lines of one sign in `beside_values`, as a phrase; empty if none is notable."""
+def notable_columns(columns: pd.DataFrame, sign: int, most: int) -> pd.Series:
+    """The values of the largest lines of one sign in `beside_values`, if they are notable."""
     parts = columns["contribution"]
-    values = columns.loc[sign * parts > NOTABLE * parts.abs().max(), "value"].head(most)
+    return columns.loc[sign * parts > NOTABLE * parts.abs().max(), "value"].head(most)
+
+
+def listed(values: pd.Series) -> str:
+    """Columns with their values, as a phrase."""
     return listing(f"{column} ({value})" for column, value in values.items())

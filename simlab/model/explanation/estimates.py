@@ -6,8 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simlab.model.explanation.base import NO_COLUMNS, Explanation, beside_values, notable_columns
-from simlab.model.explanation.nearest import distance_table, root_terms, with_columns
+from simlab.model.explanation.base import (
+    NO_COLUMNS,
+    Explanation,
+    beside_values,
+    listed,
+    notable_columns,
+)
+from simlab.model.explanation.nearest import distance_table, positions_of, root_terms, with_columns
 from simlab.model.model import Model
 from simlab.model.number_answers import CaseEstimate, estimate_case
 from simlab.model.real_cases import NamedCases, by_input_column, generated, references
@@ -38,7 +44,7 @@ class EstimateExplanation(Explanation):
         With those: ``case``, ``outcome`` and ``distance`` of every reference, and whether it is
         ``generated``.
     own_weight : float
-        The weight of the training cases that have exactly this case's values.
+        The weight of the training cases that have this case's values, once any gaps are filled.
     """
 
     answer: CaseEstimate
@@ -78,23 +84,36 @@ class EstimateExplanation(Explanation):
         said = self.answer.sentences
         if self.own_weight:
             said.append(
-                f"A training row with exactly these values holds {percent(self.own_weight)} of the "
-                "weight. If it is this very case, the result flatters the model."
+                "A training row lies exactly where this case does, and holds "
+                f"{percent(self.own_weight)} of the weight. If it is this very case, the result "
+                "flatters the model."
             )
         if self.by_column:
-            if named := notable_columns(self.gap, 1, 3):
-                said.append(f"What makes these cases nearer than the others: {named}.")
-            if named := notable_columns(self.columns(), 1, 2):
-                said.append(f"What still sets this case apart from them: {named}.")
+            drawing = notable_columns(self.gap, 1, 3)
+            parting = notable_columns(self.columns(), 1, 2).drop(drawing.index, errors="ignore")
+            if len(drawing):
+                said.append(f"What makes these cases nearer than the others: {listed(drawing)}.")
+            if len(parting):
+                said.append(f"What sets this case apart from them: {listed(parting)}.")
         return said
 
 
-def split_estimate(model: Model, case: pd.DataFrame, level: float, k: int) -> dict[str, Any]:
-    """The fields that an `EstimateExplanation` adds, for one encoded case."""
+def split_estimate(
+    model: Model, case: pd.DataFrame, among: NamedCases, level: float, k: int
+) -> dict[str, Any]:
+    """The fields that an `EstimateExplanation` adds, for one encoded case.
+
+    A case base has its gaps filled, so they are looked up ``among`` the rows that were searched.
+    """
     preprocessor, searched = model.preprocessor_, NamedCases.of_model(model)
     answer, points = estimate_case(model, case, level, k), searched.cases.points
     (scaled,), named = preprocessor.transform(case), answer.cases.index
     weights = answer.cases.get("weight")
+    if searched.gaps is None and among.gaps is not None:
+        gaps = np.zeros((len(points), among.gaps.shape[1]), dtype=bool)
+        for place, name in answer.cases["case"].items():
+            gaps[place] = among.gaps[positions_of(among.cases, points[place], name)].any(axis=0)
+        searched = searched._replace(gaps=gaps)
     fields = {
         "answer": answer,
         "cases": with_columns(preprocessor, searched, answer.cases),

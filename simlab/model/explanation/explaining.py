@@ -94,7 +94,7 @@ def explain(
     for field, metric in (("nearest_before", Identity(len(scaled))), ("nearest_after", embedding)):
         basics[field] = nearest_table(preprocessor, metric, scaled, name, searched, k, label)
     if model.spec.regresses:
-        return EstimateExplanation(**basics, **split_estimate(model, encoded, level, k))
+        return EstimateExplanation(**basics, **split_estimate(model, encoded, searched, level, k))
 
     if model.decision_ is not None:
         basics["rule"] = model.decision_.sentence
