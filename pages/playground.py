@@ -3,8 +3,7 @@
 import streamlit as st
 
 from simlab.teaching.captions import caption, layer_titles
-from simlab.teaching.settings import CHOICES, LAYERS, OWN
-from simlab.teaching.toys import SHAPES
+from simlab.teaching.settings import CHOICES, LAYERS, OWN, SHAPES
 from simlab.ui import steps
 from simlab.ui.common import widgets
 from simlab.ui.teaching import playground
@@ -12,11 +11,12 @@ from simlab.ui.teaching.playground import control
 
 steps.begin(
     "playground",
-    "Press **Play** to watch a learner reshape distance. The colours show the class that it would "
-    "give each place. This page's link holds all its settings.",
+    "Press **Play** to watch a learner reshape distance. The colours show the class or number that "
+    "it would give each place. This page's link holds all its settings.",
     news=False,
 )
-settings = playground.settings()
+asked = playground.settings()
+settings = asked.suited
 jsl = settings.learner == "jsl"
 
 
@@ -35,6 +35,9 @@ def reference_controls() -> None:
     control("reference", "Reference points")
     if settings.reference == "gaussian":
         control("alpha", "Level α", format="%d%%", help="The share of a class in its ellipse.")
+    elif settings.has_number:
+        about = "The cases are sorted by their numbers, and cut into eight bands of equal size."
+        control("per_class", "Points in each band", help=about)
     else:
         control("per_class", "Points in each class")
 
@@ -53,6 +56,8 @@ def further_controls() -> None:
     control("hidden", "Labels hidden", format="%d%%")
     if settings.learner == "xcosil" and settings.reference != "learned":
         about = "Moves one reference point toward the farthest case of another class."
+        if settings.has_number:
+            about = "Moves the lowest reference point toward the case with the highest number."
         control("stray", "One reference strays", format="%d%%", help=about)
 
 
@@ -94,4 +99,4 @@ with controls, st.container(gap="xsmall"):
 with view:
     playground.player(settings)
     view_controls()
-    st.caption(caption(settings))
+    st.caption(caption(asked))

@@ -1,7 +1,8 @@
 """The words under the Playground's picture, which depend on the learner and the view."""
 
-from simlab.teaching.drawing import VOTE_INSIDE
-from simlab.teaching.settings import LAYERS, OWN, Settings
+from simlab.teaching.marks import VOTE_INSIDE
+from simlab.teaching.number_drawing import MOST_ALIKE
+from simlab.teaching.settings import CHOICES, LAYERS, OWN, Settings
 
 JSL = (
     "JSL weighs a case's similarity to each landmark; a larger diamond has more weight. A holds "
@@ -16,6 +17,22 @@ STRAIGHT = (
     "**With two classes and a matrix, this learner's border is always straight.** Choose Spline "
     "or Network to let the space bend."
 )
+NUMBERS = (
+    "Each case has a number from 0 to 100, shown by its colour. The shading is the learner's "
+    "estimate for each place, so a case that matches its background is estimated well. **R²** "
+    "scores the estimates for cases that the learner never saw: 1 is perfect, 0 is no better than "
+    "always answering the average, and below 0 is worse than that."
+)
+NUMBER_DATA = {
+    "slope": "The number changes across the cloud, and not along it. A good metric learns to "
+    "ignore the long direction.",
+    "wave": "The number changes across a wave, so the direction that matters differs from place to "
+    "place.",
+}
+STRAIGHT_BANDS = (
+    "**With a matrix, XCoSiL's bands are always straight.** Choose Spline or Network to let the "
+    "space bend."
+)
 SPACES = {
     "linear": "A matrix stretches the plane evenly, so the Learned view's grid stays straight.",
     "spline": "A spline bends each feature along its own curve: see the Learned and Curves views.",
@@ -25,6 +42,7 @@ SPACES = {
 
 def layer_titles(settings: Settings) -> dict[str, str]:
     """The `LAYERS` that these settings can draw, each with its title for this learner."""
+    settings = settings.suited
     if settings.view == "curves":
         return {}
     titles = dict(LAYERS)
@@ -32,6 +50,11 @@ def layer_titles(settings: Settings) -> dict[str, str]:
         titles["ellipse"] = "Equal distance"
     if settings.learner == "softnn":
         titles["pairs"] = "Heaviest votes"
+    if settings.has_number:
+        titles["regions"] = "Estimates"
+        titles["pairs"] = (
+            "Heaviest cases" if settings.learner == "softnn" else "Lines to references"
+        )
     if settings.learner == "jsl":
         del titles["ellipse"], titles["pairs"]
     if not settings.has_gaussians:
@@ -43,6 +66,8 @@ def layer_titles(settings: Settings) -> dict[str, str]:
 
 def caption(settings: Settings) -> str:
     """How to read the picture, in Markdown."""
+    if settings.has_number:
+        return _number_caption(settings)
     if settings.learner == "jsl":
         return JSL
     if settings.view == "curves":
@@ -61,3 +86,28 @@ def caption(settings: Settings) -> str:
     if not settings.bends and settings.data in ("moons", "rings"):
         return f"{STRAIGHT} {following}"
     return f"{following} {SPACES[settings.embedding]}"
+
+
+def _number_caption(asked: Settings) -> str:
+    settings, said = asked.suited, []
+    if asked.learner != settings.learner:
+        title = CHOICES["learner"][asked.learner]
+        said.append(f"{title} learns only from classes, so XCoSiL is shown.")
+    if settings.view == "curves":
+        return " ".join([*said, CURVES, "The colours are the cases' numbers."])
+    line = "purple line" if settings.bends else "ellipse"
+    said.append(NUMBER_DATA[settings.data])
+    if settings.learner == "softnn":
+        said.append(
+            "Click a case to follow it. Its estimate is an average of the other cases' numbers, in "
+            f"which the nearer count more. Those inside its {line} make {VOTE_INSIDE:.0%} of it."
+        )
+    else:
+        if settings.data == "wave" and not settings.bends:
+            said.append(STRAIGHT_BANDS)
+        said.append(
+            "XCoSiL estimates from the stars alone. Click a case to follow it. Its "
+            f"{line} encloses the {MOST_ALIKE} stars whose numbers are closest to its own, and "
+            "learning tries to move the other stars out."
+        )
+    return f"{NUMBERS}\n\n{' '.join(said)} {SPACES[settings.embedding]}"

@@ -7,31 +7,37 @@ import numpy as np
 import plotly.graph_objects as go
 from scipy.special import chdtri
 
-from simlab.embeddings import Linear, Spline
+from simlab.embeddings import Spline
 from simlab.reports.plots import plane
 from simlab.reports.plots.plane import ALARM, CLASS_NAMES, GRID, Layer
-from simlab.reports.plots.style import ACCENT, GREY, class_colour
+from simlab.reports.plots.style import GREY, class_colour
+from simlab.teaching import marks
 from simlab.teaching.film import Film, leads
 from simlab.teaching.film_frames import EmbeddedFrame, Frame, LandmarkFrame, MetricFrame, VoteFrame
 from simlab.teaching.learned_space import LearnedSpace
+from simlab.teaching.marks import MOST_VOTERS, STAR
+from simlab.teaching.number_drawing import number_picture
+from simlab.teaching.number_film import NumberFilm
 from simlab.teaching.settings import OWN, Settings
-from simlab.teaching.spline_curves import curve_picture
+from simlab.teaching.spline_curves import Strip, curve_picture
 from simlab.teaching.toys import Toy
 
 MOST_PAIRS = 16  # drawn; as many as the Gaussian set has for two classes
-MOST_VOTERS = 8  # drawn
-VOTE_INSIDE = 0.8  # the share of a case's vote that its line of equal distance encloses
-STAR = {"symbol": "star", "size": 15, "line": {"width": 1}}
 
 
-def figure(film: Film, settings: Settings, height: int = 450, *, narrow: bool = False) -> go.Figure:
+def figure(
+    film: Film | NumberFilm, settings: Settings, height: int = 450, *, narrow: bool = False
+) -> go.Figure:
     """The settings' frame, or the last if there are fewer. A narrow figure has its legend below."""
     frames = film.frames[: settings.frame + 1][-1:]
     return plane.plane_figure(pictures(film, settings, frames)[0], height, legend_beside=not narrow)
 
 
-def pictures(film: Film, settings: Settings, frames: list[Frame]) -> list[list[Layer]]:
+def pictures(film: Film | NumberFilm, settings: Settings, frames: list[Any]) -> list[list[Layer]]:
     """The layers of each of these frames. A film with no frames gives one picture of its cases."""
+    if isinstance(film, NumberFilm):
+        row = film.followed(settings.case)
+        return [number_picture(film, frame, settings.suited, row) for frame in frames]
     if not frames:
         return [_cases(film.toy, settings)]
     row = film.followed(settings.case)
@@ -43,7 +49,16 @@ def _picture(film: Film, frame: Frame, settings: Settings, row: int) -> list[Lay
     if isinstance(frame, LandmarkFrame):
         return _landmark_picture(toy, frame, settings)
     if settings.view == "curves" and isinstance(frame.embedding, Spline):
-        return curve_picture(toy, frame.embedding)
+        strips = [
+            Strip(
+                toy.X[toy.codes == code],
+                plane.class_marker(code, 8),
+                f"class {CLASS_NAMES[code]}",
+                code,
+            )
+            for code in toy.classes
+        ]
+        return curve_picture(toy.rows, frame.embedding, strips)
     outlines = _gaussians(toy, settings)
     grid = []
     if settings.in_learned_space:
@@ -63,8 +78,7 @@ def _picture(film: Film, frame: Frame, settings: Settings, row: int) -> list[Lay
     else:
         layers += _voters(toy, frame, settings, row)
     if {"ellipse", "pairs"} & {*settings.show}:
-        ring = {"symbol": "circle-open", "size": 20, "line": {"width": 2.5}}
-        layers.append(plane.dots(toy.X[[row]], ring, "the case", meta="rings"))
+        layers.append(marks.ring(toy.X[row]))
     return layers
 
 
@@ -73,7 +87,7 @@ def _pairs(toy: Toy, frame: MetricFrame, settings: Settings, row: int) -> list[L
     case, code = toy.X[row], toy.codes[row]
     pairs, layers = frame.pairs(case, code), []
     if "ellipse" in settings.show:
-        layers.append(_equal_distance(frame, case, np.sqrt(pairs.own_distance.max())))
+        layers.append(marks.equal_distance(frame, case, np.sqrt(pairs.own_distance.max())))
     if "pairs" in settings.show:
         worst = slice(min(pairs.violated, MOST_PAIRS))
         for places, colour, name, dash in (
@@ -88,12 +102,9 @@ def _pairs(toy: Toy, frame: MetricFrame, settings: Settings, row: int) -> list[L
 def _voters(toy: Toy, frame: VoteFrame, settings: Settings, row: int) -> list[Layer]:
     """The line round the nearest cases that hold most of the vote, and the heaviest of them."""
     case, code = toy.X[row], toy.codes[row]
-    weights, layers = frame.weights(row), []
-    order = np.argsort(-weights, kind="stable")
-    needed = np.searchsorted(weights[order].cumsum(), VOTE_INSIDE) + 1
-    inside = frame.voters.take(order[:needed])
+    inside, layers = frame.voters.take(marks.heaviest(frame.weights(row))), []
     if "ellipse" in settings.show:
-        layers.append(_equal_distance(frame, case, frame.distances(inside.points, case).max()))
+        layers.append(marks.equal_distance(frame, case, frame.distances(inside.points, case).max()))
     if "pairs" in settings.show:
         ends, codes, _ = inside.take(slice(MOST_VOTERS))
         for which, colour, name, dash in (
@@ -102,17 +113,6 @@ def _voters(toy: Toy, frame: VoteFrame, settings: Settings, row: int) -> list[La
         ):
             layers.append(plane.path(plane.spokes(case, ends[which]), colour, 2.5, name, dash))
     return layers
-
-
-def _equal_distance(frame: EmbeddedFrame, case: np.ndarray, distance: float) -> Layer:
-    """The places at one learned distance from a case: an ellipse, unless the space is bent."""
-    name = "equal distance"
-    if not isinstance(frame.embedding, Linear):
-        return plane.border(distance - frame.distances(GRID, case), ACCENT, 1.5, name)
-    sizes, axes = np.linalg.eigh(frame.embedding.mahalanobis)
-    # A direction that the metric ignores has no end, so it is drawn to well off the plane.
-    radii = (distance / np.sqrt(sizes.clip(1e-12))).clip(max=100)
-    return plane.path(plane.ellipse(case, (axes * radii).T), ACCENT, 3, name)
 
 
 def _references(frame: MetricFrame, settings: Settings) -> list[Layer]:
@@ -126,8 +126,7 @@ def _references(frame: MetricFrame, settings: Settings) -> list[Layer]:
     layers.append(plane.dots(frame.references, {**STAR, "color": colours}))
     layers.append(plane.key("reference point", STAR))
     if settings.has_stray:
-        box = {"symbol": "square-open", "size": 26, "color": ALARM, "line": {"width": 2.5}}
-        layers.append(plane.dots(frame.references[:1], box, "stray reference"))
+        layers.append(marks.stray_box(frame.references[0]))
     return layers
 
 
@@ -154,8 +153,7 @@ def _cases(toy: Toy, settings: Settings) -> list[Layer]:
     """Each row has ``customdata``: its ``Settings.case``, or 0 if it cannot be followed."""
     layers = []
     if (toy.codes < 0).any() and (settings.learner != "jsl" or settings.unlabelled == "used"):
-        marker = {"color": GREY, "size": 6, "opacity": 0.6}
-        layers.append(_anonymous(toy.X[toy.codes < 0], marker, "unlabelled"))
+        layers.append(marks.unlabelled(toy.X[toy.codes < 0]))
     size = 8 if len(toy.labelled[0]) > 40 else 11
     for code in toy.classes:
         rows, name = np.flatnonzero(toy.codes == code), f"class {CLASS_NAMES[code]}"
@@ -164,13 +162,9 @@ def _cases(toy: Toy, settings: Settings) -> list[Layer]:
     if "held" in settings.show or settings.data == OWN:
         for code in toy.classes:
             marker = plane.class_marker(code, size - 2, hollow=True)
-            layers.append(_anonymous(toy.X_test[toy.test_codes == code], marker))
+            layers.append(marks.anonymous(toy.X_test[toy.test_codes == code], marker))
         layers.append(plane.key("held out", plane.class_marker(0, 8, hollow=True)))
     return layers
-
-
-def _anonymous(X: np.ndarray, marker: dict[str, Any], name: str = "") -> Layer:
-    return plane.dots(X, marker, name, customdata=[0] * len(X))
 
 
 def _gaussians(toy: Toy, settings: Settings) -> dict[int, np.ndarray]:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import ceil
 from typing import Any
 
 import numpy as np
@@ -16,16 +15,14 @@ from simlab.learners.landmarks.jsl import JSL
 from simlab.learners.neighbours.softnn import SoftNN
 from simlab.references import Recipe
 from simlab.teaching.film_frames import Frame, LandmarkFrame, MetricFrame, VoteFrame
-from simlab.teaching.settings import EPOCHS, Settings
+from simlab.teaching.learner_options import learner_options
+from simlab.teaching.number_film import NumberFilm, record_numbers
+from simlab.teaching.number_toys import NumberToy
+from simlab.teaching.settings import Settings
 from simlab.teaching.toys import Toy
 
 NEIGHBOURS = 3
 SIGMA = 0.25  # of the Gaussian similarity, in the unit ball: narrow enough to follow a moon
-METRICS: dict[str, dict[str, Any]] = {
-    "full": {},
-    "diagonal": {"diagonal": True},
-    "line": {"n_components": 1},
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +87,7 @@ def leads(scores: np.ndarray) -> np.ndarray:
     return scores - np.where(scores == first, second, first)
 
 
-def record(settings: Settings) -> Film:
+def record(settings: Settings) -> Film | NumberFilm:
     """Train on the settings' data. The learner never sees the held-out rows.
 
     Examples
@@ -100,6 +97,16 @@ def record(settings: Settings) -> Film:
     (61, True)
     """
     toy = settings.toy
+    if isinstance(toy, NumberToy):
+        return record_numbers(settings.suited, toy)
+    return record_classes(settings)
+
+
+def record_classes(settings: Settings) -> Film:
+    """`record`, for data that has classes."""
+    toy = settings.toy
+    if isinstance(toy, NumberToy):
+        raise ValueError(f"The data '{settings.data}' has a number, and no classes.")
     if len(toy.classes) < 2:
         return Film(toy, [], None)
     if settings.learner == "jsl":
@@ -112,26 +119,10 @@ def record(settings: Settings) -> Film:
     return replace(film, matrix=straight.frames[-1])
 
 
-def _options(settings: Settings, toy: Toy) -> dict[str, Any]:
-    """The parameters that XCoSiL, CCoSiL and SoftNN share."""
-    options: dict[str, Any] = {
-        "embedding": settings.embedding,
-        "epochs": EPOCHS,
-        "learning_rate": getattr(settings, settings.rate_name),
-        # A few rows still make several updates an epoch.
-        "batch_size": min(32, ceil(len(toy.labelled[0]) / 3)),
-        "device": "cpu",
-        "random_state": settings.seed,
-    }
-    if settings.bends:
-        return options | {"n_components": 2, "curves": False}  # a plane, so it is drawn exactly
-    return options | METRICS[settings.metric]
-
-
 def _record_votes(settings: Settings, toy: Toy) -> Film:
     X, codes = toy.labelled
     voters = Cases(X, codes, np.flatnonzero(toy.codes >= 0))
-    learner = SoftNN(**_options(settings, toy))
+    learner = SoftNN(**learner_options(settings, len(X)))
     frames: list[Frame] = [
         VoteFrame(learner.embedding_, voters) for _ in learner.iter_fit(X, codes)
     ]
@@ -140,7 +131,7 @@ def _record_votes(settings: Settings, toy: Toy) -> Film:
 
 def _record_metric(settings: Settings, toy: Toy) -> Film:
     X, codes = toy.labelled
-    options = _options(settings, toy)
+    options = learner_options(settings, len(X))
     learner = (
         CCoSiL(**options)
         if settings.learner == "ccosil"

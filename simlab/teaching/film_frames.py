@@ -36,6 +36,12 @@ class Pairs(NamedTuple):
         return float(self.excess.mean())
 
 
+def case_weights(cases: Cases, row: int) -> np.ndarray:
+    """SoftNN's weight of each embedded case for the one whose id is ``row``, which has none."""
+    case = cases.take(cases.ids == row)
+    return next(weight_blocks(case.points, cases, case.ids))[1][0]
+
+
 @dataclass(frozen=True, eq=False)
 class EmbeddedFrame:
     """A learner that measures distances in a learned space."""
@@ -58,6 +64,10 @@ class EmbeddedFrame:
     def distances(self, X: np.ndarray, case: np.ndarray) -> np.ndarray:
         """Each row's learned distance from a case."""
         return np.linalg.norm(self.embedding.offsets(X, case), axis=1)
+
+    def moved(self, move: Callable[[np.ndarray], np.ndarray]) -> Self:
+        """With its points in other places."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +93,6 @@ class MetricFrame(EmbeddedFrame):
         return Pairs(own[order], other[order], D[own[order]], D[other[order]])
 
     def moved(self, move: Callable[[np.ndarray], np.ndarray]) -> Self:
-        """With its points in other places."""
         return replace(self, references=move(self.references), origins=move(self.origins))
 
 
@@ -101,12 +110,9 @@ class VoteFrame(EmbeddedFrame):
 
     def weights(self, row: int) -> np.ndarray:
         """Each voter's share of the vote on a labelled training row, which has no vote itself."""
-        voters = self.voters.embedded(self.embedding)
-        case = voters.take(voters.ids == row)
-        return next(weight_blocks(case.points, voters, case.ids))[1][0]
+        return case_weights(self.voters.embedded(self.embedding), row)
 
     def moved(self, move: Callable[[np.ndarray], np.ndarray]) -> Self:
-        """With its points in other places."""
         return replace(self, voters=self.voters.embedded(move))
 
 

@@ -1,19 +1,23 @@
 """Where the learned space is drawn: turned, shifted and scaled to stay on the plane."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
 from simlab.embeddings import Embedding, Linear
 from simlab.reports.plots.plane import REACH
-from simlab.teaching.film_frames import MetricFrame, VoteFrame
+from simlab.teaching.film_frames import EmbeddedFrame
+from simlab.teaching.number_toys import NumberToy
 from simlab.teaching.toys import Toy
 
 FILL = 0.88  # the share of the plane's width or height that a bent space's rows take
 CELLS = 8  # of the grid, along the rows' longer side
 BENDS = 3  # straight pieces in a cell's side
+
+AnyToy = TypeVar("AnyToy", Toy, NumberToy)
+AnyFrame = TypeVar("AnyFrame", bound=EmbeddedFrame)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +30,7 @@ class LearnedSpace:
     scale: float
 
     @classmethod
-    def of(cls, toy: Toy, frame: MetricFrame | VoteFrame, start: Embedding) -> Self:
+    def of(cls, toy: Toy | NumberToy, frame: EmbeddedFrame, start: Embedding) -> Self:
         """The space of a frame, in a film that began with the embedding ``start``."""
         rows = toy.rows
         if isinstance(frame.embedding, Linear):
@@ -44,14 +48,14 @@ class LearnedSpace:
         """Where each of some places in the original space is drawn."""
         return (self.embedding(X) @ self.turn - self.centre) * self.scale
 
-    def toy(self, toy: Toy) -> Toy:
+    def toy(self, toy: AnyToy) -> AnyToy:
         return replace(toy, X=self(toy.X), X_test=self(toy.X_test))
 
-    def frame(self, frame: MetricFrame | VoteFrame) -> MetricFrame | VoteFrame:
-        """The same classifier, for places that are given as they are drawn."""
+    def frame(self, frame: AnyFrame) -> AnyFrame:
+        """The same learner, for places that are given as they are drawn."""
         return replace(frame.moved(self), embedding=Linear(np.eye(2) / self.scale))
 
-    def grid(self, toy: Toy) -> np.ndarray:
+    def grid(self, toy: Toy | NumberToy) -> np.ndarray:
         """A path along the lines of a grid that has square cells in the original space."""
         low, high = toy.rows.min(axis=0), toy.rows.max(axis=0)
         side = max((high - low).max(), 1) / CELLS

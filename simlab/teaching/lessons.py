@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from simlab.reports.plots import plane
 from simlab.teaching.drawing import figure
-from simlab.teaching.film import Film, record
+from simlab.teaching.film import Film, record_classes
 from simlab.teaching.film_frames import MetricFrame
 from simlab.teaching.playground import Readout, accuracy
 from simlab.teaching.settings import CHOICES, EPOCHS, Settings
@@ -72,7 +72,7 @@ def _change(before: float, after: float) -> str:
 
 def _distance(level: int) -> Finding:
     settings = Settings(level=level, alpha=10, show=("regions", "ellipse"), frame=EPOCHS)
-    film = record(settings)
+    film = record_classes(settings)
     before, after, n = film.euclidean_right, film.right(film.frames[-1]), len(film.toy.X_test)
     last = film.frames[-1]
     assert isinstance(last, MetricFrame)
@@ -100,7 +100,7 @@ def _distance(level: int) -> Finding:
 def _triplet(epoch: int) -> Finding:
     settings = Settings(reference="kmeans", per_class=2, show=("ellipse", "pairs"))
     settings = replace(settings, case=58, frame=epoch)  # a case that stands clear of the stars
-    film = record(settings)
+    film = record_classes(settings)
     frame, row = film.frames[epoch], film.followed(settings.case)
     assert isinstance(frame, MetricFrame)
     pairs = frame.pairs(film.toy.X[row], film.toy.codes[row])
@@ -146,7 +146,7 @@ def _reference(stray: int) -> Finding:
     spoilt = replace(sound, stray=stray)
     panels, scores = [], []
     for title, settings in (("Typical references", sound), ("With one moved", spoilt)):
-        film = record(settings)
+        film = record_classes(settings)
         right = film.right(film.frames[-1])
         shown = [
             accuracy("Accuracy", right, film),
@@ -167,7 +167,7 @@ def _unlabelled(labels: int) -> Finding:
         ("The labelled cases alone", replace(used, unlabelled="ignored")),
         ("With the unlabelled cases", used),
     ):
-        films = [record(replace(settings, seed=seed)) for seed in range(DRAWS)]
+        films = [record_classes(replace(settings, seed=seed)) for seed in range(DRAWS)]
         film = films[0]
         each = np.array([f.right(f.frames[-1]) / len(f.toy.X_test) for f in films])
         euclidean = np.mean([f.euclidean_right / len(f.toy.X_test) for f in films])

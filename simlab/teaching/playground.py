@@ -10,6 +10,7 @@ from simlab.reports.plots.style import class_colour, class_shape
 from simlab.teaching.drawing import pictures
 from simlab.teaching.film import Film
 from simlab.teaching.film_frames import Frame, MetricFrame, VoteFrame
+from simlab.teaching.number_film import NEIGHBOURS, EstimateFrame, NumberFilm
 from simlab.teaching.points import Points
 from simlab.teaching.settings import OWN, Settings
 
@@ -51,10 +52,35 @@ def readouts(film: Film, frame: Frame, row: int) -> list[Readout]:
     return [*shown, Readout("Landmarks with weight", value, f"A = {A}")]
 
 
-def player_data(film: Film, settings: Settings) -> dict[str, Any]:
+def number_readouts(film: NumberFilm, frame: EstimateFrame, row: int) -> list[Readout]:
+    """A frame's R² beside its baselines, and then the followed row's estimate."""
+
+    def scored(label: str, each: EstimateFrame) -> Readout:
+        return Readout(label, f"{film.r2(each):z.2f}", f"off by {film.miss(each):.1f} on average")
+
+    simpler = "With a learned matrix" if film.matrix else "Euclidean distance"
+    estimate, number = frame.estimate_of(film.toy, row), film.toy.numbers[row]
+    return [
+        scored("R² now", frame),
+        scored(simpler, film.matrix or film.euclidean),
+        Readout(
+            "Euclidean neighbours",
+            f"{film.neighbours_r2:z.2f}",
+            f"mean of the nearest {NEIGHBOURS}",
+        ),
+        Readout("The case's estimate", f"{estimate:.0f}", f"its true number is {number:.0f}"),
+    ]
+
+
+def player_data(film: Film | NumberFilm, settings: Settings) -> dict[str, Any]:
     """The first frame as a figure, what changes in each frame, and each frame's readouts."""
+    settings = settings.suited
     layers = pictures(film, settings, film.frames)
     row = film.followed(settings.case) if film.frames else 0
+    if isinstance(film, NumberFilm):
+        said = [number_readouts(film, frame, row) for frame in film.frames]
+    else:
+        said = [readouts(film, frame, row) for frame in film.frames]
     rounds = settings.learner == "jsl"
     classes = [
         {"name": name, "colour": class_colour(code), "shape": class_shape(code)}
@@ -63,7 +89,7 @@ def player_data(film: Film, settings: Settings) -> dict[str, Any]:
     return {
         "figure": figure_data(plane.plane_figure(layers[0], HEIGHT, legend_beside=True)),
         "frames": plane.changes(layers),
-        "readouts": [readouts(film, frame, row) for frame in film.frames],
+        "readouts": said,
         "unit": "Round" if rounds else "Epoch",
         "pace": ROUND_PACE if rounds else EPOCH_PACE,
         "follows": not rounds and settings.view != "curves",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from simlab.phrases import listing
-from simlab.teaching import toys
+from simlab.teaching import number_toys, toys
 from simlab.teaching.points import MOST_POINTS, Points, starting_points
 
 EPOCHS = 60
@@ -20,9 +20,14 @@ LAYERS = {
     "held": "Held-out cases",
 }
 
+#: Every kind of generated data. Each has a ``title``, and a ``dial`` that names its level.
+SHAPES: dict[str, Any] = {**toys.SHAPES, **number_toys.NUMBER_SHAPES}
+#: The values that suit a number, for the settings that have others too. The first stands in.
+FOR_NUMBERS = {"learner": ("xcosil", "softnn"), "reference": ("medoids", "kmeans", "random")}
+
 #: The values that a setting can take, with a title for each if they are names.
 CHOICES: dict[str, Any] = {
-    "data": {**{name: shape.title for name, shape in toys.SHAPES.items()}, OWN: "Your own points"},
+    "data": {**{name: shape.title for name, shape in SHAPES.items()}, OWN: "Your own points"},
     "level": range(11),
     "seed": range(1000),
     "hidden": range(0, 100, 2),
@@ -41,6 +46,7 @@ CHOICES: dict[str, Any] = {
     "metric": {"full": "Full", "diagonal": "Diagonal", "line": "Rank 1"},
     "rate": RATES,
     "spline_rate": RATES,
+    "number_rate": RATES,
     "similarity": {"gaussian": "Gaussian", "mahalanobis": "Mahalanobis", "bilinear": "Bilinear"},
     "landmarks": range(2, 31),
     "unlabelled": {"used": "All cases", "ignored": "Labelled only"},
@@ -63,7 +69,8 @@ class Settings:
     alpha : int
         The level of the Gaussian set, as a percentage.
     stray : int
-        How far one reference is moved toward a case of another class, as a percentage of the way.
+        How far one reference is moved toward a case of another class, or of the highest number, as
+        a percentage of the way.
     unlabelled : {"used", "ignored"}
         Whether JSL is given the rows whose labels are hidden.
     show : tuple of str
@@ -76,6 +83,8 @@ class Settings:
         What maps the plane to the learned space, for every learner but JSL.
     spline_rate : float
         A spline's learning rate. At the others' ``rate``, its curves hardly bend in one film.
+    number_rate : float
+        A matrix's learning rate for a number, where it has much further to grow.
 
     Examples
     --------
@@ -104,6 +113,7 @@ class Settings:
     frame: int = 0
     embedding: str = "linear"
     spline_rate: float = 0.02
+    number_rate: float = 0.02
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -112,7 +122,26 @@ class Settings:
             read_choice("show", layer, LAYERS)
 
     @property
-    def toy(self) -> toys.Toy:
+    def has_number(self) -> bool:
+        """Whether the data's outcome is a number, and not a class."""
+        return self.data in number_toys.NUMBER_SHAPES
+
+    def choices(self, name: str) -> Any:
+        """The `CHOICES` of a setting that suit this data."""
+        if self.has_number and name in FOR_NUMBERS:
+            return {choice: CHOICES[name][choice] for choice in FOR_NUMBERS[name]}
+        return CHOICES[name]
+
+    @property
+    def suited(self) -> "Settings":
+        """What is shown. A choice that needs classes is kept for when the data has them again."""
+        unsuited = (name for name in FOR_NUMBERS if getattr(self, name) not in self.choices(name))
+        return replace(self, **{name: FOR_NUMBERS[name][0] for name in unsuited})  # type: ignore[arg-type]
+
+    @property
+    def toy(self) -> toys.Toy | number_toys.NumberToy:
+        if self.has_number:
+            return number_toys.generated(self.data, self.level / 10, self.seed).hiding(self.hidden)
         if self.data == OWN:
             return toys.clicked(self.points).hiding(self.hidden)
         return toys.generated(self.data, self.level / 10, self.seed).hiding(self.hidden)
@@ -135,7 +164,9 @@ class Settings:
     @property
     def rate_name(self) -> str:
         """The setting that holds this embedding's learning rate."""
-        return "spline_rate" if self.embedding == "spline" else "rate"
+        if self.embedding == "spline":
+            return "spline_rate"
+        return "number_rate" if self.has_number and self.embedding == "linear" else "rate"
 
     @property
     def spaces(self) -> tuple[str, ...]:

@@ -1,24 +1,34 @@
 """A spline's two curves, drawn side by side on the plane above the cases' values."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from simlab.embeddings import Spline
 from simlab.reports.plots import plane
-from simlab.reports.plots.plane import CLASS_NAMES, Layer
+from simlab.reports.plots.plane import Layer
 from simlab.reports.plots.style import ACCENT, GREY
-from simlab.teaching.toys import Toy
 
 TITLES = ["Curve for across", "Curve for up"]
 MIDDLES = np.array([-2.25, 2.25])  # of the two halves of the plane
 HALF_WIDTH, HALF_HEIGHT, LEVEL = 2.0, 2.0, 0.15
-STRIPS = [-2.2, -2.48, -2.76]  # the height of each class's values
+STRIPS = [-2.2, -2.48, -2.76]  # the heights at which the cases' values can lie
 STEPS = 80
 
 
-def curve_picture(toy: Toy, spline: Spline) -> list[Layer]:
+class Strip(NamedTuple):
+    """Rows whose values are drawn at one of the `STRIPS`: first all across, and then all up."""
+
+    X: np.ndarray
+    marker: dict[str, Any]
+    name: str
+    place: int
+
+
+def curve_picture(rows: np.ndarray, spline: Spline, strips: list[Strip]) -> list[Layer]:
     """Each feature's curve over its range. Their heights share a scale, and so can be compared."""
-    middle = (toy.rows.min(axis=0) + toy.rows.max(axis=0)) / 2
-    radius = np.ptp(toy.rows, axis=0).clip(0.1) / 2
+    middle = (rows.min(axis=0) + rows.max(axis=0)) / 2
+    radius = np.ptp(rows, axis=0).clip(0.1) / 2
     sweep = np.linspace(middle - radius, middle + radius, STEPS + 1)
     # A unit of a curve moves a case through the learned space by the length of its row of L.
     lengths = np.linalg.norm(spline.matrix, axis=1)
@@ -36,8 +46,8 @@ def curve_picture(toy: Toy, spline: Spline) -> list[Layer]:
         plane.labels(np.column_stack([MIDDLES, [2.25, 2.25]]), TITLES),
         plane.path(np.vstack([left, [np.nan, np.nan], right]), ACCENT, 3, "learned curve"),
     ]
-    for code in toy.classes:
-        values = across(toy.X[toy.codes == code]).T.ravel()
-        places = np.column_stack([values, np.full(len(values), STRIPS[code])])
-        layers.append(plane.dots(places, plane.class_marker(code, 8), f"class {CLASS_NAMES[code]}"))
+    for X, marker, name, place in strips:
+        values = across(X).T.ravel()
+        places = np.column_stack([values, np.full(len(values), STRIPS[place])])
+        layers.append(plane.dots(places, marker, name))
     return layers

@@ -166,3 +166,17 @@ def test_the_plane_takes_a_phones_width(visitor):
     assert area["width"] > 0.95 * whole["width"] > 300
     assert area["y"] + area["height"] <= legend["y"] + 2
     assert legend["y"] + legend["height"] <= whole["y"] + whole["height"] + 2
+
+
+def test_a_number_is_shaded_and_offers_only_its_own_learners(visitor):
+    visitor.open("playground?learner=jsl")
+    visitor.choose("Data", "A number on a slope")
+    visitor.sees("R² now")
+    expect(visitor.page.get_by_role("radio", name="JSL")).to_have_count(0)
+    expect(visitor.page.get_by_role("radio", name="SoftNN")).to_have_count(1)
+    start = shown(visitor)
+    visitor.press("Step")
+    reaches(visitor, "frame=1$")
+    assert shown(visitor) != start
+    click_at(visitor, Settings(data="slope").toy.X[6])
+    reaches(visitor, "case=7")

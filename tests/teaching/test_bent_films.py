@@ -11,9 +11,10 @@ from scipy.spatial.distance import pdist
 from simlab import SoftNN, XCoSiL
 from simlab.reports.plots.plane import GRID, REACH
 from simlab.teaching.captions import caption, layer_titles
-from simlab.teaching.drawing import MOST_VOTERS, VOTE_INSIDE, pictures
+from simlab.teaching.drawing import pictures
 from simlab.teaching.film import leads, record
 from simlab.teaching.learned_space import CELLS, LearnedSpace
+from simlab.teaching.marks import MOST_VOTERS, VOTE_INSIDE
 from simlab.teaching.playground import player_data, readouts
 from simlab.teaching.settings import EPOCHS, LAYERS, Settings
 from tests.teaching import strategies

@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from simlab.reports.plots.style import GREY, class_colour, class_shape, new_figure, translucent
+from simlab.reports.plots.style import (
+    GREY,
+    SEQUENTIAL,
+    class_colour,
+    class_shape,
+    new_figure,
+    translucent,
+)
 
 REACH = np.array([4.5, 3.0])  # the plane spans ± this
 CLASS_NAMES = "ABC"
@@ -73,6 +80,20 @@ def region(code: int, lead: np.ndarray) -> Layer:
     }
 
 
+def shading(places: np.ndarray) -> Layer:
+    """A wash of the scale's colours in ten steps, for places from 0 to 1, given on `GRID`."""
+    data = np.rint(250 * places.clip(0, 1)).astype(np.uint8)
+    return {
+        **_on_grid(data, "u1"),
+        "contours": {"start": 25, "end": 225, "size": 25},
+        "colorscale": SEQUENTIAL,
+        "line": {"width": 0, "smoothing": 0},
+        "opacity": 0.35,
+        "showscale": False,
+        "showlegend": False,
+    }
+
+
 def border(lead: np.ndarray, colour: str, width: float, name: str) -> Layer:
     """A line round the places where ``lead``, given on `GRID`, is positive."""
     line = {"width": width, "color": colour}
@@ -89,11 +110,16 @@ def _contour(lead: np.ndarray, operation: str) -> Layer:
     scaled = 126 * z / (np.concatenate(sizes).max(initial=0) or 1)
     # Rounding up keeps each sign, and puts the border at one half.
     data = np.ceil(scaled.clip(-126, 126)).astype(np.int8)
+    contours = {"type": "constraint", "operation": operation, "value": 0.5}
+    return {**_on_grid(data, "i1"), "contours": contours}
+
+
+def _on_grid(data: np.ndarray, dtype: str) -> Layer:
+    z = {"dtype": dtype, "bdata": b64encode(data.tobytes()).decode()}
     return {
         "type": "contour",
-        "z": {"dtype": "i1", "bdata": b64encode(data).decode(), "shape": f"{_ROWS}, {_COLUMNS}"},
+        "z": z | {"shape": f"{_ROWS}, {_COLUMNS}"},
         **{"x0": -REACH[0], "dx": _CELL, "y0": -REACH[1], "dy": _CELL},
-        "contours": {"type": "constraint", "operation": operation, "value": 0.5},
         "hoverinfo": "skip",
     }
 
@@ -108,6 +134,12 @@ def class_marker(code: int, size: float, *, hollow: bool = False) -> dict[str, A
     if hollow:
         symbol += "-open"
     return {"color": class_colour(code), "symbol": symbol, "size": size, "opacity": 0.8}
+
+
+def scale_marker(places: np.ndarray, size: float) -> dict[str, Any]:
+    """Markers in the colours of some places, from 0 to 1, along the scale."""
+    colours = {"color": places.round(2).tolist(), "colorscale": SEQUENTIAL, "cmin": 0, "cmax": 1}
+    return {**colours, "size": size}
 
 
 def key(name: str, marker: dict[str, Any]) -> Layer:

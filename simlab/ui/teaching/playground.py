@@ -8,7 +8,7 @@ import streamlit as st
 from simlab.reports.plots.scripts import asset
 from simlab.teaching.film import record
 from simlab.teaching.playground import edited, player_data
-from simlab.teaching.settings import CHOICES, Settings
+from simlab.teaching.settings import Settings
 from simlab.ui.common import charts, widgets
 from simlab.ui.text import plain, warn
 
@@ -52,7 +52,8 @@ def change(**changes: Any) -> None:
 
 def control(name: str, label: str, *, buttons: bool = False, **options: Any) -> None:
     """A slider, a list or a row of buttons for one of the settings."""
-    choices, value = CHOICES[name], getattr(st.session_state["playground"], name)
+    shown = st.session_state["playground"].suited
+    choices, value = shown.choices(name), getattr(shown, name)
     binding = widgets.bound(f"playground-{name}", value, lambda new: change(**{name: new}))
     if isinstance(choices, range):
         widgets.slider(label, choices[0], choices[-1], binding, step=choices.step, **options)
@@ -74,7 +75,7 @@ def player(shown: Settings) -> None:
     """The browser gets every frame at once, so playing asks nothing of the server."""
     place = st.container()
     with st.spinner("Training…"):  # below the player, which must not move
-        data = _player_data(replace(shown, frame=0).to_query())
+        data = _player_data(replace(shown.suited, frame=0).to_query())
     data = data | {
         "frame": shown.frame,
         "subject": f"{shown.data} {shown.learner}",
