@@ -33,7 +33,7 @@ from simlab.experiments.kinds import (
 from simlab.experiments.plan import CASE_BASES, ComparisonPlan
 from simlab.experiments.standings import Comparison
 from simlab.learners.checks import SimlabWarning
-from simlab.model.aims import label_notices
+from simlab.model.aims import USE_A_REGRESSOR, label_notices
 from simlab.phrases import name_all
 from simlab.references import METHODS
 
@@ -102,9 +102,9 @@ def plan_comparison(
     _check_suits_outcome(plan)
     _check_picks(plan)
     if outcome is None:
-        table_notices += [
-            f"{each} Or pass outcome='number'." for each in label_notices(plan.maker, y)
-        ]
+        remedy = "To estimate a number, pass outcome='number'."
+        notices = label_notices(plan.maker, y)
+        table_notices += [notice.replace(USE_A_REGRESSOR, remedy) for notice in notices]
     table_notices += leak_notices(
         X, None if ids is None else as_frame(ids), splits, labels=y, **apart
     )

@@ -9,10 +9,10 @@ from simlab.phrases import count, listing, name_all
 
 def size_notices(plan: ComparisonPlan) -> list[str]:
     """Sentences on the numbers of labels or references per class that the rows cannot give."""
-    units, notices = COUNTED_PER[plan.outcome.kind], []
+    units = COUNTED_PER[plan.outcome.kind]
     if "labels" not in units:
-        return notices
-    unit, sizes = units["labels"], sorted(plan.label_counts)
+        return []
+    unit, sizes, notices = units["labels"], sorted(plan.label_counts), []
     if units["references"] == unit:
         sizes = sorted({*sizes, *plan.reference_sizes})
     y = plan.y.astype(object)

@@ -1,10 +1,10 @@
 """What a comparison has found so far, with every method measured on the same folds."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import zip_longest
 from statistics import fmean
+from typing import Any
 
 import joblib
 import numpy as np
@@ -12,7 +12,7 @@ import pandas as pd
 
 from simlab import __version__
 from simlab.analysis.matrices import cosine
-from simlab.datasets.outcomes import Estimate, Kind
+from simlab.datasets.outcomes import Kind
 from simlab.datasets.scores import Score, find_score, scores_for
 from simlab.experiments.curve_notices import size_notices
 from simlab.experiments.evaluation import TRIVIAL_ANSWERS
@@ -50,7 +50,7 @@ class Comparison:
         self.grid = Grid(comparison_cells(plan))
         self.optimistic = plan.optimistic
         self.chosen_baseline: str | None = None
-        self._estimates: dict[tuple, Estimate] = {}  # a bootstrap is too slow for every redraw
+        self._resampled: dict[tuple, Any] = {}  # intervals and tests, too slow for every redraw
 
     def __repr__(self) -> str:
         lines = [self.summary().round(3).to_string()]
@@ -196,8 +196,11 @@ class Comparison:
         if methods and baseline not in methods:
             raise ValueError(f"There is no method {baseline!r}, only {name_all(methods)}.")
         for method, pooled in methods.items():
-            test = [np.nan] * 3 if method == baseline else self._test(pooled, methods[baseline])
-            lines[method] = (*self._estimate((method,), pooled)[:3], *test)
+            estimate = self._once((method,), pooled, Pooled.estimate, self.headline)
+            test = [np.nan] * 3
+            if method != baseline:
+                test = self._once((method, baseline), pooled, self._test, methods[baseline])
+            lines[method] = (*estimate[:3], *test)
         table = pd.DataFrame.from_dict(lines, "index", columns=columns, dtype=float).join(table)
         table["p"] = holm(table["p"].to_numpy())
         for score in others:
@@ -257,7 +260,9 @@ class Comparison:
         estimates = []
         for point in table.index:
             pooled = Pooled(self.plan, groups.get_group(point)["tested"].tolist())
-            estimates.append(self._estimate((*point, against), pooled)[:3])
+            estimates.append(
+                self._once((*point, against), pooled, Pooled.estimate, self.headline)[:3]
+            )
         columns = [self.headline.name, "low", "high"]
         table = table.reset_index().join(pd.DataFrame(estimates, columns=columns))
         return self._without_counts(table.assign(accuracy=table["right"] / table["rows"]))
@@ -282,8 +287,8 @@ class Comparison:
                 "tested": Tested(cell["fold"], right, cell["rows"], said),
             }
             for cell in self.grid.finished()
-            for (classifier, base, size, right), said in zip_longest(
-                cell["scores"], cell.get("said", ()), fillvalue={}
+            for (classifier, base, size, right), said in zip(
+                cell["scores"], cell.get("said") or [{}] * len(cell["scores"]), strict=True
             )
         ]
         frame = pd.DataFrame(lines, columns=[*_COLUMNS, "tested"])
@@ -305,11 +310,12 @@ class Comparison:
         methods = lines.groupby("method", sort=False)["tested"]
         return {str(method): Pooled(self.plan, folds.tolist()) for method, folds in methods}
 
-    def _estimate(self, point: tuple, pooled: Pooled) -> Estimate:
-        key = (point, *(each.fold for each in pooled.folds))
-        if key not in self._estimates:
-            self._estimates[key] = pooled.estimate(self.headline)
-        return self._estimates[key]
+    def _once(self, name: tuple, pooled: Pooled, work: Callable[..., Any], argument: Any) -> Any:
+        """``work(pooled, argument)``, kept under a name for as long as the folds are the same."""
+        key = (name, *(each.fold for each in pooled.folds))
+        if key not in self._resampled:
+            self._resampled[key] = work(pooled, argument)
+        return self._resampled[key]
 
     def _test(self, method: Pooled, baseline: Pooled) -> tuple[float, float, float]:
         gaps = method.gaps(baseline, self.headline)

@@ -203,7 +203,7 @@ def _ranking(comparison: Comparison, baseline: str) -> Iterator[Panel]:
         summary_table(comparison, baseline),
     )
     table = score_table(comparison)
-    about = f"Each is over all the test rows together. The first is {score.title}. {score.about}"
+    about = f"Each is over all the test rows together, with {score.title} first. {score.about}"
     if (table == "n/a").any(axis=None):
         about += " A score is n/a where it needs probabilities that a method does not give."
     yield Panel("scores", "Every score", about, table)
