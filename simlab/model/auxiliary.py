@@ -64,8 +64,8 @@ class TrainingRows(NamedTuple):
     @property
     def y(self) -> pd.Series:
         """The outcomes as a learner takes them, with any gaps."""
-        known = self.outcome.is_known(self.targets)
-        return self.outcome.series(np.where(known, self.outcome.decode(self.targets), None))
+        values = pd.Series(self.outcome.decode(self.targets), dtype=object)
+        return self.outcome.series(values.where(self.outcome.is_known(self.targets), None))
 
     def sample(self, size: int, least: int) -> np.ndarray:
         """The positions of about so many labelled rows, from each class or all along the range."""

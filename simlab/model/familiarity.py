@@ -19,7 +19,7 @@ from simlab.datasets.preprocessing import Preprocessor
 FEWEST_KNOWN = 10
 #: With this confidence, no more than this share of ordinary rows lies beyond one space's limit.
 CONFIDENCE, SHARE = 0.8, 0.02
-ENOUGH_HELD_OUT = 100  # with fewer, the known cases' distances to each other count too
+ENOUGH_ROWS = 160  # with fewer held out, the known cases' distances to each other count too
 MOST_PROBES, MOST_COMPARED = 1000, 10_000  # the rows whose distances set a limit, and to how many
 #: So many of a training row's nearest may be the same patient's, and so may any that lie within
 #: this share of the distance to the edge of its neighbourhood.
@@ -70,13 +70,15 @@ class KnownCases:
     def limits(self, held_out: np.ndarray | None, source: str, groups: Any = None) -> Limits:
         """The limits that held-out rows set or, failing those, the known cases with any groups."""
         own = self._own_limits
-        found = []
+        found: list[Any] = []
         if held_out is not None:
-            parts = self.points[self._compared], held_out[:MOST_PROBES]
-            spaces = zip(*map(self._in_spaces, parts), strict=True)
+            held_out = held_out[_are_distinct(held_out)][:MOST_PROBES]
+            spaces = zip(
+                *map(self._in_spaces, (self.points[self._compared], held_out)), strict=True
+            )
             found.append([_limit(_distances_apart(known, rows)) for known, rows in spaces])
-            source = f"{len(held_out[:MOST_PROBES]):,} {source}"
-        if held_out is None or len(held_out) < ENOUGH_HELD_OUT:
+            source = f"{len(held_out):,} {source}"
+        if held_out is None or len(held_out) < ENOUGH_ROWS:
             found.append(own if groups is None else np.fmax(own, self._leave_one_out(groups)))
             among = "the training rows' distances to each other"
             source = among if held_out is None else f"{source} and {among}"
@@ -109,7 +111,7 @@ class KnownCases:
         Three things bring training rows nearer to each other than new rows come. The scaling was
         fitted on them, the metric was too, and several may be one patient's.
         """
-        distinct = self._compared[~pd.DataFrame(self.points[self._compared]).duplicated()]
+        distinct = self._compared[_are_distinct(self.points[self._compared])]
         points = self.points[distinct]
         if len(points) < 2:
             return np.zeros(1 if self.embedding is None else 2)
@@ -172,6 +174,11 @@ def _distances_apart(
     return found
 
 
+def _are_distinct(points: np.ndarray) -> np.ndarray:
+    """A mask with the first of each set of equal rows. Copies add nothing to a sample."""
+    return ~pd.DataFrame(points).duplicated().to_numpy()
+
+
 def _scaled_without_themselves(points: np.ndarray) -> np.ndarray:
     """Each row as far out as it would lie if the columns' spreads came from the other rows."""
     offsets, size = points - points.mean(axis=0), len(points)
@@ -195,5 +202,5 @@ def _limit(distances: np.ndarray, independent: int | None = None) -> float:
     if beyond := int(binom.ppf(1 - CONFIDENCE, rows, SHARE)):
         return float(ordered[-(beyond * len(ordered) // rows)])
     # Even the farthest of so few rows is too near. An exponential tail says how far more would go.
-    needed, tail = np.log(1 - CONFIDENCE) / np.log(1 - SHARE), ordered[len(ordered) // 2 :]
-    return float(ordered[-1] + (tail.mean() - tail[0]) * np.log(needed / rows))
+    tail = ordered[len(ordered) // 2 :]
+    return float(ordered[-1] + (tail.mean() - tail[0]) * np.log(ENOUGH_ROWS / rows))

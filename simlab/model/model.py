@@ -1,9 +1,8 @@
 """The `Model` estimator."""
 
-import copy
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Self
 
@@ -28,12 +27,8 @@ from simlab.learners.classifiers import LabelledScoreMixin
 from simlab.learners.registry import UnknownLearner
 from simlab.learners.spec import Spec
 from simlab.model import aims, calibrating, saving
-from simlab.model.calibration import Calibration
+from simlab.model.calibration_mixin import CalibrationMixin, regressing
 from simlab.model.costs import Stakes
-from simlab.model.decisions import Decision
-from simlab.model.familiarity import FEWEST_KNOWN, KnownCases, unfamiliarity_table
-from simlab.model.held_out_score import HeldOutScore
-from simlab.model.intervals import Intervals, check_level, interval_ends
 from simlab.model.kept_rows import KeptRows
 from simlab.model.predictor import (
     Predictor,
@@ -56,10 +51,9 @@ def _predicts_with(method: str) -> Any:
 
 _with_metric = available_if(lambda model: model.spec.has_metric)
 _with_matrix = available_if(lambda model: model.spec.has_matrix)
-_regressing = available_if(lambda model: model.spec.regresses)
 
 
-class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
+class Model(CalibrationMixin, LabelledScoreMixin, TransformerMixin, BaseEstimator):
     """A learner with its preprocessing. Rows and reference cases go in as the user has them.
 
     Gaps are filled, text is encoded and numbers are scaled, all as learned from the rows given to
@@ -122,11 +116,7 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
     ['cultivar_1', 'cultivar_3']
     """
 
-    preprocessor_: Preprocessor
-    predictor_: Predictor
     kept_rows_: KeptRows | None
-    held_out_score_: HeldOutScore | None
-    _calibration: Calibration
 
     def __init__(
         self,
@@ -244,35 +234,6 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
         twin.kept_rows_ = None
         return twin
 
-    def calibrated(self, X: Any, y: Any, *, decision: bool = True) -> Self:
-        """A copy whose intervals, flag and decision rule are set from rows that it has not seen.
-
-        With ``decision=False`` the rule stays as it is, and so does every prediction.
-        """
-        check_is_fitted(self)
-        rows = self.preprocessor_.transform(X)
-        check_magnitude(rows)
-        return self._with(calibrating.on_rows(self._calibration, rows, y, decision))
-
-    def calibrated_like(self, models: Sequence["Model"], *, decision: bool = True) -> Self:
-        """A copy that takes over what held-out rows showed of other fits of the same learner.
-
-        That is for a fit on all rows, which has none of its own. See `calibrated`.
-        """
-        for model in (self, *models):
-            check_is_fitted(model)
-        others = [model._calibration for model in models]
-        return self._with(calibrating.like(self._calibration, others, decision))
-
-    def with_held_out_score(self, record: HeldOutScore | None) -> Self:
-        """A copy that carries this score as ``held_out_score_``, until it is fitted again."""
-        check_is_fitted(self)
-        if record is not None and not isinstance(record, HeldOutScore):
-            raise ValueError(f"The record must be a HeldOutScore or None; got {record!r}.")
-        twin = copy.copy(self)
-        twin.held_out_score_ = record and HeldOutScore.from_tree(record.to_tree())
-        return twin
-
     @property
     def spec(self) -> Spec:
         """What the learner declares about itself."""
@@ -296,31 +257,6 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
     @property
     def outcome_(self) -> Outcome:
         return self.predictor_.learner.outcome_
-
-    @property
-    def decision_(self) -> Decision | None:
-        return self.predictor_.decision
-
-    @property
-    def has_intervals(self) -> bool:
-        """Whether it is a fitted regressor with held-out rows for `predict_interval` to rest on."""
-        return self.__sklearn_is_fitted__() and self._calibration.has_intervals
-
-    @property
-    def intervals_(self) -> Intervals | None:
-        check_is_fitted(self)
-        return self._calibration.intervals
-
-    @property
-    def known_cases_(self) -> KnownCases | None:
-        """The scaled rows that `unfamiliarity` measures from."""
-        check_is_fitted(self)
-        return self._calibration.known
-
-    @property
-    def has_flag(self) -> bool:
-        """Whether it is fitted, and holds enough rows for `unfamiliarity`."""
-        return self.__sklearn_is_fitted__() and self._calibration.known is not None
 
     @property
     def learner_(self) -> Any:
@@ -366,47 +302,10 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
         """The class, grade or number of each row."""
         return self._ask("predict", X)
 
-    @_regressing
+    @regressing
     def estimate(self, X: Any) -> np.ndarray:
         """Each row's number or, for grades, its expected rank from 0."""
         return self._ask("estimate", X)
-
-    @_regressing
-    def predict_interval(self, X: Any, level: float = 0.9) -> np.ndarray:
-        """The low and high end, shape (n, 2), of a range that holds ``level`` of the true outcomes.
-
-        That holds on average, for rows like the held-out ones. For grades, the ends are grades.
-        """
-        check_level(level)
-        rows = self._new_rows(X)
-        if (intervals := self._calibration.intervals) is None:
-            raise ValueError(
-                "This model has no intervals, because no row was held out from its training. Fit "
-                "it with validation rows, or give such rows to model.calibrated(X, y)."
-            )
-        for notice in intervals.notices(level):
-            warnings.warn(notice, SimlabWarning, stacklevel=2)
-        estimates, spreads = self.predictor_.estimates(rows)
-        half_widths = intervals.half_widths(level, spreads)
-        return interval_ends(
-            self.outcome_, estimates, half_widths, self._calibration.never_negative
-        )
-
-    def unfamiliarity(self, X: Any) -> pd.DataFrame:
-        """How far each row lies from the known cases, as a multiple of what ordinary rows reach.
-
-        Returns
-        -------
-        DataFrame
-            ``plain`` is that multiple in the scaled columns, and ``learned`` under the learned
-            metric, or NaN if there is none. A row is ``unfamiliar`` if either is over 1. ``column``
-            is the one in which it differs most from its nearest known case.
-        """
-        return self._unfamiliarity(self._new_rows(X)).set_axis(as_frame(X).index)
-
-    def is_unfamiliar(self, X: Any) -> np.ndarray:
-        """Whether each row is unlike anything seen in training, so that its answer is a guess."""
-        return self._unfamiliarity(self._new_rows(X))["unfamiliar"].to_numpy(copy=True)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Over the labelled rows: the accuracy or, for a regressor, R². Grades count as ranks."""
@@ -610,14 +509,6 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
         predictor = replace(self.predictor_, learner=learner)
         return self._with(replace(self._calibration, predictor=predictor))
 
-    def _with(self, calibration: Calibration) -> Self:
-        twin = copy.copy(self)
-        twin._set(calibration)
-        return twin
-
-    def _set(self, calibration: Calibration) -> None:
-        self.predictor_, self._calibration = calibration.predictor, calibration
-
     @property
     def _aims(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in aims.NAMES}
@@ -625,16 +516,6 @@ class Model(LabelledScoreMixin, TransformerMixin, BaseEstimator):
     def _ask(self, method: str, X: Any, *arguments: Any) -> np.ndarray:
         rows = self._new_rows(X, stacklevel=4)
         return self.predictor_.ask(method, rows, *arguments)
-
-    def _unfamiliarity(self, rows: np.ndarray) -> pd.DataFrame:
-        known, limits = self._calibration.known, self._calibration.limits
-        if known is None or limits is None:
-            raise ValueError(
-                f"This model holds fewer than {FEWEST_KNOWN} training rows, too few to say what is "
-                "unfamiliar. A file from an earlier version or a copy without its kept rows may "
-                "hold none: train such a model again."
-            )
-        return unfamiliarity_table(known, limits, rows, self.preprocessor_)
 
     def _scaled(self, X: Any) -> pd.DataFrame:
         return pd.DataFrame(
