@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -43,6 +43,8 @@ def predict(
     ] = None,
 ) -> None:
     """Give each row's class or estimate, its scores or interval, and its nearest training cases."""
+    import pandas as pd
+
     from simlab.archive import write_atomically
     from simlab.datasets.spreadsheets import to_csv
     from simlab.model import Model
@@ -74,6 +76,9 @@ def predict(
     )
     lines = [f"Wrote {len(results):,} predictions to {out}."] if out else []
     notes = found.notes + table_notes(model)
-    if model.held_out_score_ is not None:
-        notes.insert(0, model.held_out_score_.sentence)
-    finish(as_json, {"predictions": records}, lines, notes, found.warnings + warnings)
+    result: dict[str, Any] = {"predictions": records}
+    if (carried := model.held_out_score_) is not None:
+        notes.insert(0, carried.sentence)
+        fields = carried._asdict().items()
+        result["held_out_score"] = {key: None if pd.isna(each) else each for key, each in fields}
+    finish(as_json, result, lines, notes, found.warnings + warnings)

@@ -303,6 +303,7 @@ def test_the_command_line_gives_intervals_the_flag_and_the_held_out_score(
     assert table[FLAG].tolist() == [False, True, False]
     assert "1 of 3 rows is unlike" in said["warnings"][-1]
     assert said["notes"][0] == record.sentence
+    assert said["held_out_score"] == record._asdict()
     assert predicted(model)["predictions"][0]["interval level"] == 0.9
     assert "such as 0.9" in predicted(model, "--level", "90")["error"]
     assert "model of classes" in predicted(fitted(KNN(), *screening), "--level", "0.9")["error"]
