@@ -57,17 +57,25 @@ def read_folds(path: Path, fold_seed: int) -> list[peers.Fold]:
     return folds
 
 
+def fit_folds(
+    make: Callable[[int], Any], folds: list[peers.Fold], seed: int
+) -> tuple[list[np.ndarray], float]:
+    """Each fold's test predictions, and the CPU seconds of all the fits."""
+    predictions, seconds = [], 0.0
+    for fold in folds:
+        began = time.process_time()
+        fitted = make(seed).fit(fold.X, fold.y)
+        seconds += time.process_time() - began
+        predictions.append(fitted.predict(fold.X_test))
+    return predictions, seconds
+
+
 def fit_and_score(method: str, folds: list[peers.Fold], seed: int) -> tuple[float, float]:
     """The accuracy in percent, and the mean CPU seconds of a fit."""
     if method == "catboost":
         predictions, seconds = peers.catboost(folds, seed)
     else:
-        predictions, seconds = [], 0.0
-        for fold in folds:
-            began = time.process_time()
-            fitted = METHODS[method](seed).fit(fold.X, fold.y)
-            seconds += time.process_time() - began
-            predictions.append(fitted.predict(fold.X_test))
+        predictions, seconds = fit_folds(METHODS[method], folds, seed)
     right = np.concatenate(predictions) == np.concatenate([fold.y_test for fold in folds])
     return 100 * right.mean(), seconds / len(folds)
 
@@ -98,15 +106,22 @@ def judge(accuracy: pd.DataFrame, seconds: pd.Series) -> Targets:
     return targets
 
 
-def main() -> Targets:
-    names = [*METHODS, "catboost"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", type=Path, default=TABLES)
+def argument_parser(about: str, names: list[str], tables: Path | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("--tables", type=Path, default=tables)
     parser.add_argument("--seeds", type=int, nargs="+", default=list(range(100, 105)))
     parser.add_argument("--fold-seed", type=int, default=1)
     parser.add_argument("--methods", nargs="+", choices=names, default=names)
     parser.add_argument("--jobs", type=int, default=1, help="tables that are measured at once")
-    options = parser.parse_args()
+    return parser
+
+
+def measure_all(
+    measure: Callable[[Path, argparse.Namespace], list[tuple[Any, ...]]],
+    parser: argparse.ArgumentParser,
+    options: argparse.Namespace,
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Print and give the score of each table and method, and each method's mean seconds."""
     if not (paths := sorted(options.tables.glob("*.parquet"))):
         parser.error(f"there is no Parquet file in {options.tables}; name a folder with --tables")
     if "catboost" in options.methods:
@@ -114,14 +129,19 @@ def main() -> Targets:
     tables = Parallel(options.jobs)(delayed(measure)(path, options) for path in paths)
     lines = pd.DataFrame(
         [line for table in tables for line in table],
-        columns=["table", "method", "seed", "accuracy", "seconds"],
+        columns=["table", "method", "seed", "score", "seconds"],
     )
-    accuracy = lines.pivot_table("accuracy", "table", "method")[options.methods]
+    scores = lines.pivot_table("score", "table", "method")[options.methods]
     seconds = lines.groupby("method")["seconds"].mean()
-    by_seed = lines.pivot_table("accuracy", "seed", "method")
-    summary = {"mean": accuracy.mean(), "sd over seeds": by_seed.std(), "seconds": seconds}
-    print(pd.concat([accuracy, pd.DataFrame(summary).T]).round(2).to_string())
-    return judge(accuracy, seconds)
+    by_seed = lines.pivot_table("score", "seed", "method")
+    summary = {"mean": scores.mean(), "sd over seeds": by_seed.std(), "seconds": seconds}
+    print(pd.concat([scores, pd.DataFrame(summary).T]).round(2).to_string())
+    return scores, seconds
+
+
+def main() -> Targets:
+    parser = argument_parser(__doc__, [*METHODS, "catboost"], TABLES)
+    return judge(*measure_all(measure, parser, parser.parse_args()))
 
 
 if __name__ == "__main__":

@@ -24,10 +24,7 @@ from simlab.training.trainer import Schedule
 from simlab.training.voters import FIRST_SPREAD, Voters
 
 KNOT_BANDS = 8  # of the outcome, which stand for classes when knots and first axes are placed
-LEAST_ERROR = 0.02
-import os
-
-K = eval(os.environ.get("KK", "{}"))
+LEAST_LOSS = 0.02  # added under the logarithm, so that a perfect fit is not chased for ever
 
 
 class Fit(NamedTuple):
@@ -67,7 +64,7 @@ class NumberTrainer(TorchTrainer):
 class RangeTrainer(NumberTrainer):
     """`RangeEnergy` against fixed references, over candidates in the targets' units."""
 
-    _spread = K.get("xspread", 4.0)
+    _spread = 4.0
 
     def __init__(
         self,
@@ -110,17 +107,14 @@ class RangeTrainer(NumberTrainer):
             chances = (prior - D @ ranking).softmax(-1)
             steps = ((candidates[1:] - targets[:, None]) / widths).clamp(0, 1)
             misses = chances.cumsum(-1)[..., :-1] - steps
-            losses = (
-                K.get("mse", 1) * (chances @ candidates - targets).square()
-                + misses.square() @ widths
-            )
-            yield _relative(losses.sum() / len(rows), self._embedding.heads)
+            losses = (chances @ candidates - targets).square() + misses.square() @ widths
+            yield relative_loss(losses.sum() / len(rows), self._embedding.heads)
 
 
 class MeanTrainer(NumberTrainer):
     """The squared error of each row's estimate from other rows."""
 
-    _spread = K.get("spread", FIRST_SPREAD)
+    _spread = FIRST_SPREAD
 
     def __init__(self, voters: Voters, device: str, threads: int, heartbeat: Heartbeat) -> None:
         super().__init__(voters.parts, device, threads, heartbeat)
@@ -139,15 +133,13 @@ class MeanTrainer(NumberTrainer):
         for rows, batch, groups in self._voters.updates(order, schedule.batch_size):
             embedded = self._embedding(weights, self._rows[rows], noise, schedule.weight_decay)
             loss = mean_loss(embedded, self._targets[rows], batch, groups) / batch
-            yield _relative(loss, self._embedding.heads)
+            yield relative_loss(loss, self._embedding.heads)
 
 
-def _relative(loss: Tensor, heads: int) -> Tensor:
-    """Half the logarithm of each head's mean loss, summed.
+def relative_loss(loss: Tensor, heads: int) -> Tensor:
+    """From the heads' summed loss: half the logarithm of its mean, once for each head.
 
     Of a squared error, that is the Gaussian likelihood with the noise estimated. It makes the
-    penalty count for more on a noisy table, and lets no batch with a wild outcome outweigh the rest.
+    penalty count for more on a noisy table, and lets no wild outcome outweigh the rest.
     """
-    if not K.get("log", 1):
-        return loss
-    return heads * (loss / heads + LEAST_ERROR).log() / 2
+    return heads * (loss / heads + LEAST_LOSS).log() / 2

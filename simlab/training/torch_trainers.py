@@ -19,11 +19,11 @@ from simlab.training.torch_trainer import TorchTrainer
 from simlab.training.trainer import Schedule
 from simlab.training.voters import FIRST_SPREAD, Voters
 
+LEAST_SHARE = 0.02  # of the voters, which is about four of them
+
 
 class ClassTrainer(TorchTrainer):
     """It scores rows by their energies for each class."""
-
-    _damping = 1.0  # the power of its class's weight, in proportion to which a row is drawn
 
     def __init__(
         self,
@@ -34,9 +34,13 @@ class ClassTrainer(TorchTrainer):
         class_weights: np.ndarray | None,
     ) -> None:
         targets = parts["train"].targets
-        row_weights = None if class_weights is None else class_weights[targets] ** self._damping
+        row_weights = None if class_weights is None else self._draws(class_weights, targets)
         super().__init__(parts, device, threads, heartbeat, row_weights)
         self.n_classes, self.class_weights = int(targets.max()) + 1, class_weights
+
+    def _draws(self, class_weights: np.ndarray, targets: np.ndarray) -> np.ndarray | None:
+        """How often an epoch draws each row, beside the others. None draws each one once."""
+        return class_weights[targets]
 
     def evaluate(self, state: AveragedState, names: tuple[str, ...]) -> dict[str, Tally]:
         """The scores of the named parts."""
@@ -122,8 +126,6 @@ class VoteTrainer(ClassTrainer):
 
     objective = NeighbourVote()
     _spread = FIRST_SPREAD
-    # The vote applies the weights in full. Drawing by them in full overfits a rare class's few rows.
-    _damping = 0.5
 
     def __init__(
         self,
@@ -135,6 +137,15 @@ class VoteTrainer(ClassTrainer):
     ) -> None:
         super().__init__(voters.parts, device, threads, heartbeat, class_weights)
         self._voters, self._stretch = voters, voters.stretch
+
+    def _draws(self, class_weights: np.ndarray, targets: np.ndarray) -> np.ndarray | None:
+        """A rare class is drawn only often enough to meet its own kind among the voters.
+
+        The vote applies the weights in full. Drawing by them too would overfit its few rows.
+        """
+        needed = LEAST_SHARE * len(targets) / np.bincount(targets)
+        draws = np.minimum(needed, class_weights).clip(1)
+        return draws[targets] if draws.max() > 1 else None
 
     def energies(
         self, names: tuple[str, ...], embedding: Embedding, references: np.ndarray | None
@@ -148,7 +159,7 @@ class VoteTrainer(ClassTrainer):
     def _losses(
         self, weights: Tensor, order: Tensor, schedule: Schedule, noise: torch.Generator
     ) -> Iterator[Tensor]:
-        repeats = self.class_weights is not None
+        repeats = self._row_weights is not None
         for rows, batch, groups in self._voters.updates(order, schedule.batch_size, repeats):
             embedded = self._embedding(weights, self._rows[rows], noise, schedule.weight_decay)
             yield vote_loss(embedded, self._targets[rows], batch, groups) / batch

@@ -31,7 +31,7 @@ from simlab.training.trainer import Schedule
 
 CANDIDATES = 48
 HEADS = 4
-DECAY = 0.3
+MATRIX_DECAY, BENT_DECAY = 0.3, 1.0
 BEYOND_SHARE = 0.25  # of the training rows may lie outside the references' range without a notice
 
 
@@ -61,7 +61,7 @@ class XCoSiLRegressor(GivenReferencesMixin, DescentRegressor, EnergyRegressor):
     batch_size : int or "auto", default="auto"
         ``"auto"`` is an eighth of the rows, but from 16 to 256.
     weight_decay : float or "auto", default="auto"
-        The strength of the regularisation, of which ``"auto"`` is 0.3.
+        The strength of the regularisation, of which ``"auto"`` is 0.3 for a matrix, and otherwise 1.
     diagonal, n_components, early_stopping, patience, validation_fraction, warm_start, curves
     n_jobs, device, random_state
         As for `XCoSiL`.
@@ -234,10 +234,11 @@ class XCoSiLRegressor(GivenReferencesMixin, DescentRegressor, EnergyRegressor):
         return super()._shape._replace(most_heads=HEADS)
 
     def _schedule(self, trainer: Any) -> Schedule:
+        decay = MATRIX_DECAY if self.embedding == "linear" else BENT_DECAY
         return Schedule(
             rate=self._rate,
             batch_size=automatic_batch(self.batch_size, trainer.parts["train"].size),
-            weight_decay=DECAY if self.weight_decay == "auto" else float(self.weight_decay),
+            weight_decay=decay if self.weight_decay == "auto" else float(self.weight_decay),
             scored=self._scored(trainer),
         )
 
