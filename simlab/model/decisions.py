@@ -94,6 +94,8 @@ class Decision:
     @property
     def sentence(self) -> str:
         """What was chosen, on how many rows, and how it does on them."""
+        if self.evidence is None and not self.from_probabilities:
+            return "No held-out rows have set a rule, so the classifier's own choice stands."
         return " ".join(filter(None, [self._rule_text(), self._basis_text(), self._result_text()]))
 
     def __repr__(self) -> str:
@@ -145,9 +147,7 @@ class Decision:
         if not needs_evidence(stakes, self.from_probabilities):
             return "That threshold was given."
         if self.evidence is None:
-            if self.from_probabilities:
-                return "No held-out rows have checked the probabilities, so this rule is rough."
-            return "No held-out rows have set this rule, so the classifier's own choice stands."
+            return "No held-out rows have checked the probabilities, so this rule is rough."
         sizes = np.bincount(self.evidence.codes, minlength=len(stakes.classes))
         rarest = int(stakes.sizes.argmin()) if len(sizes) > 2 else stakes.positive
         rows = (
@@ -207,9 +207,12 @@ def decision_notices(classes: np.ndarray, sizes: np.ndarray, source: str) -> lis
     """What is doubtful about a rule that is chosen on so many held-out rows of each class."""
     if not (few := sizes < ENOUGH_ROWS).any():
         return []
-    counts = listing(f"{sizes[k]} of '{classes[k]}'" for k in np.flatnonzero(few))
+    counts = listing(
+        f"only {size} of '{name}'" if size else f"none of '{name}'"
+        for name, size in zip(classes[few], sizes[few], strict=True)
+    )
     return [
-        f"The rule for predicting a class was chosen on {source}, with only {counts}. With fewer "
+        f"The rule for predicting a class was chosen on {source}, with {counts}. With fewer "
         f"than {ENOUGH_ROWS} rows of a class it is largely chance. Label more rows of "
         f"{name_all(classes[few])}."
     ]

@@ -20,7 +20,8 @@ FEWEST_KNOWN = 10
 #: With this confidence, no more than this share of ordinary rows lies beyond one space's limit.
 CONFIDENCE, SHARE = 0.8, 0.02
 ENOUGH_ROWS = 160  # with fewer held out, the known cases' distances to each other count too
-MOST_PROBES, MOST_COMPARED = 1000, 10_000  # the rows whose distances set a limit, and to how many
+MOST_PROBES, MOST_COMPARED = 1000, 5000  # the rows whose distances set a limit, and to how many
+MOST_PAIRS = 2_000_000  # of known cases, for the limits that they set themselves
 #: So many of a training row's nearest may be the same patient's, and so may any that lie within
 #: this share of the distance to the edge of its neighbourhood.
 VISITS, VISIT_RATIO, NEIGHBOURHOOD = 2, 0.6, 30
@@ -116,15 +117,16 @@ class KnownCases:
         if len(points) < 2:
             return np.zeros(1 if self.embedding is None else 2)
         units = np.arange(len(points)) if groups is None else groups[distinct]
-        independent = len(np.unique(units[:MOST_PROBES]))
+        size = min(MOST_PROBES, MOST_PAIRS // len(points))
+        independent = len(np.unique(units[:size]))
         spaces = self._in_spaces(points)
-        probes = self._in_spaces(_scaled_without_themselves(points)[:MOST_PROBES])
+        probes = self._in_spaces(_scaled_without_themselves(points)[:size])
         limits = [
             _limit(_distances_apart(known, rows, units, skip_visits=groups is None), independent)
             for known, rows in zip(spaces, probes, strict=True)
         ]
         if self.embedding is not None:
-            blends = self._in_spaces(_blends(points))[1]
+            blends = self._in_spaces(_blends(points[:size], points))[1]
             limits[1] = max(limits[1], _limit(_distances_apart(spaces[1], blends, units)))
         return np.array(limits)
 
@@ -134,7 +136,8 @@ def unfamiliarity_table(
 ) -> pd.DataFrame:
     """What `Model.unfamiliarity` returns, for scaled rows."""
     distances, positions = known.distances(X)
-    ratios = distances / np.maximum(limits.distances * (1 + MARGIN), 1e-100)
+    with np.errstate(divide="ignore", invalid="ignore"):  # a limit is 0 if all the rows are alike
+        ratios = np.where(distances > 0, distances / (limits.distances * (1 + MARGIN)), 0.0)
     squares = np.square(X - known.points[positions])
     columns = [name for name in preprocessor.columns if preprocessor.names_of(name)]
     starts = np.cumsum([0] + [len(preprocessor.names_of(name)) for name in columns[:-1]])
@@ -189,9 +192,8 @@ def _scaled_without_themselves(points: np.ndarray) -> np.ndarray:
     return points + offsets * (np.sqrt(stretch) - 1)
 
 
-def _blends(points: np.ndarray) -> np.ndarray:
+def _blends(rows: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Ordinary rows that no metric was trained on: each has half its cells from its neighbour."""
-    rows = points[:MOST_PROBES]
     partners = points[nearest(points, rows, 2, ties="any").positions[:, 1]]
     return np.where(np.random.default_rng(0).random(rows.shape) < 0.5, rows, partners)
 

@@ -311,7 +311,8 @@ class Model(CalibrationMixin, LabelledScoreMixin, TransformerMixin, BaseEstimato
         """Over the labelled rows: the accuracy or, for a regressor, R². Grades count as ranks."""
         if not self.spec.regresses:
             return super().score(X, y, sample_weight)
-        return aims.explained_variance(self.outcome_, self.estimate(X), y, sample_weight)
+        estimates = self.estimate(X)
+        return aims.explained_variance(self.outcome_, estimates, y, sample_weight)
 
     @_predicts_with("energy")
     def energy(self, X: Any, outcomes: Any = None) -> np.ndarray:
