@@ -18,7 +18,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         ("docs/python.md", {"wine.model", "wine.simlab", "wine.html", "predictions.csv"}),
         *((f"docs/{name}.md", set()) for name in ("advice", "baselines", "comparing", "jsl")),
         ("docs/development.md", set()),
-        ("docs/embeddings.md", set()),
+        *((f"docs/{name}.md", set()) for name in ("embeddings", "outcomes", "scores", "splits")),
     ],
 )
 def test_the_python_examples_run(page, written, tmp_path, monkeypatch):

@@ -61,7 +61,7 @@ class XCoSiLRegressor(GivenReferencesMixin, DescentRegressor, EnergyRegressor):
     batch_size : int or "auto", default="auto"
         ``"auto"`` is an eighth of the rows, but from 16 to 256.
     weight_decay : float or "auto", default="auto"
-        The strength of the regularisation, of which ``"auto"`` is 0.3 for a matrix, and otherwise 1.
+        The strength of the regularisation. ``"auto"`` is 0.3 for a matrix, and otherwise 1.
     diagonal, n_components, early_stopping, patience, validation_fraction, warm_start, curves
     n_jobs, device, random_state
         As for `XCoSiL`.
