@@ -220,7 +220,7 @@ def plan_folds(
     folds = fold_rows(y, n_splits, pinned=picked, groups=groups, times=times, X=X, **common)
     if not (share := learner.validation_share):
         return [Split(rest, rest[:0], test) for rest, test in folds]
-    apart = {}
+    apart: dict[str, Any] = {}
     if groups is not None:
         apart["groups"] = group_codes(groups)
     if times is not None:

@@ -156,7 +156,8 @@ def _refit_cells(run: Run) -> Iterator[NotebookCell]:
         arguments.append("groups=groups")
     yield _markdown(
         "## The refit\n\nThe same learner, for the epochs that were kept, now sees all rows. No "
-        "rows are left to test it on, so the score above stands for it."
+        "rows are left to test it on, so the earlier run's score stands for it. In the app, that "
+        f"was {run.refit.score.text}."
     )
     earlier, spelled_out = "result.models", run.refit.params | inputs.training.options
     if run.refit.winner:
