@@ -9,6 +9,7 @@ from simlab.datasets.cases import Cases
 from simlab.datasets.labels import class_codes
 from simlab.model.model import Model
 from simlab.model.real_cases import NamedCases, nearest_columns
+from simlab.model.unusual import FLAG
 from simlab.objectives.neighbour_vote import NeighbourVote, weight_blocks
 
 NEAREST = 3
@@ -98,6 +99,8 @@ def chance_sentence(model: Model, results: pd.DataFrame) -> str:
         return f"The model gives this class a probability of {chance}, which is not calibrated."
     else:
         sentence = f"The chance that this is right is {chance}, calibrated on {basis}."
+        if FLAG in results and results[FLAG].iloc[0]:
+            sentence += " That does not hold for a case that is unlike anything seen, as this is."
     if _by_vote(model) and basis not in ("training rows", "nothing"):
         return f"{sentence} Calibration is why it can differ from the share of the vote."
     return sentence

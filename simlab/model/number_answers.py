@@ -15,7 +15,7 @@ from simlab.model.model import Model
 from simlab.model.real_cases import NamedCases, generated, nearest_columns, spoken
 from simlab.objectives import NeighbourMean, RangeEnergy
 from simlab.objectives.neighbour_vote import weight_blocks
-from simlab.phrases import count, listing, percent
+from simlab.phrases import listing, percent
 
 NEAREST = 5
 LEVEL = 0.9
@@ -108,8 +108,10 @@ class CaseEstimate:
 
     def case_text(self, name: str, outcome: Any) -> str:
         """A real case with its outcome, which is not rounded as an estimate is."""
-        quoted = self.grades and not pd.isna(outcome)
-        return f"{spoken(name)} ({self.text(outcome) if quoted else outcome_text(outcome)})"
+        if pd.isna(outcome):
+            return f"{spoken(name)} (no outcome)"
+        shown = self.text(outcome) if self.grades else outcome_text(float(outcome))
+        return f"{spoken(name)} ({shown})"
 
 
 def estimate_text(value: float, spread: float) -> str:
@@ -199,7 +201,9 @@ def basis_sentence(model: Model) -> str:
     predictor, graded = model.predictor_, isinstance(model.outcome_, Ordered)
     mean = "the grade nearest to the mean rank" if graded else "the mean outcome"
     if averaged := _averaged_neighbours(model):
-        return f"An estimate is {mean} of the {count(averaged, 'nearest training case')}."
+        if averaged == 1:
+            return "An estimate is the outcome of the nearest training case."
+        return f"An estimate is {mean} of the {averaged:,} nearest training cases."
     if predictor.deciding_objective is NeighbourMean:
         return (
             f"An estimate is {mean} of all {model.case_base.size:,} training cases, in which the "

@@ -37,6 +37,7 @@ def screening(patients):
 def train(visitor, learner, epochs):
     visitor.go("Train")
     visitor.choose("Learner", learner)
+    visitor.sees(f"{learner}, as set below")
     visitor.settle()
     box = visitor.page.get_by_role("spinbutton", name="Epochs", exact=True)
     box.fill(str(epochs))
@@ -62,7 +63,7 @@ def test_a_spreadsheet_of_prices_gives_a_downloaded_estimate(visitor, tmp_path):
     visitor.upload(tmp_path / "sold.xlsx")
     visitor.sees("The number to estimate is Price")
     train(visitor, "SoftNN", 8)
-    visitor.sees("R²")
+    visitor.sees("R² on the test rows")
 
     visitor.go("Predict")
     visitor.sees("Predicted: about")
@@ -103,9 +104,10 @@ def test_rare_positives_and_repeated_patients_are_scored_honestly(visitor, tmp_p
     expect(warning).to_have_count(0)
 
     train(visitor, "SoftNN", 5)
-    visitor.sees("Balanced accuracy")
+    visitor.sees("Balanced accuracy on the test rows")
     expect(card(visitor, "Always")).to_have_text("50.0%")
     visitor.choose("Class weights", "Every class counts the same")
+    expect(visitor.page.get_by_text("To miss fewer of them")).to_have_count(0)
     visitor.settle()
     visitor.press("Start training")
     visitor.sees("Run 2")

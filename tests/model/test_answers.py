@@ -282,6 +282,21 @@ def test_a_strange_case_is_flagged_with_the_columns_to_blame(cars):
     assert explain(model, new.iloc[0]).unusual is None
 
 
+def test_a_strange_case_shows_an_unknown_category_as_it_was_given(cars):
+    X, y = cars
+    model = fitted(KNNRegressor(), X[["body", "miles"]], y)
+    why = explain(model, {"body": "tractor", "miles": 150_000})
+    assert why.unusual.columns["value"].to_dict() == {"body": "tractor", "miles": "150,000"}
+    assert "differs most in body (tractor, against " in str(why)
+
+
+def test_no_chance_is_vouched_for_in_a_strange_case(screening):
+    model = fitted(XCoSiL(epochs=1), *screening)
+    results, _ = prediction_table(model, pd.DataFrame({"marker": [9.0, 0.0], "age": 50}))
+    assert "does not hold" in chance_sentence(model, results)
+    assert "does not hold" not in chance_sentence(model, results[1:])
+
+
 def test_the_command_line_gives_intervals_the_flag_and_the_held_out_score(
     cars, screening, tmp_path
 ):

@@ -90,7 +90,8 @@ class EstimateExplanation(Explanation):
             )
         if self.by_column:
             drawing = notable_columns(self.gap, 1, 3)
-            parting = notable_columns(self.columns(), 1, 2).drop(drawing.index, errors="ignore")
+            parting = notable_columns(self.columns(), 1, 5)
+            parting = parting.drop(drawing.index, errors="ignore").head(2)
             if len(drawing):
                 said.append(f"What makes these cases nearer than the others: {listed(drawing)}.")
             if len(parting):

@@ -22,6 +22,10 @@ def estimate_figure(answer: CaseEstimate) -> go.Figure:
         yaxis=named_axis(["this case", *names], range=[len(names) + 0.6, -0.6]),
         showlegend=False,
     )
+    if not answer.grades:  # room on both sides, so that the interval shows as a band
+        shown = [answer.estimate, *(answer.interval or ()), *cases.get("outcome", ())]
+        if room := 0.12 * (max(shown) - min(shown)):
+            figure.update_xaxes(range=[min(shown) - room, max(shown) + room])
     estimate = {"x": [answer.estimate], "y": [0], "hovertext": [text(answer.headline)]}
     if answer.interval is not None:
         low, high = _places(answer, answer.interval)
