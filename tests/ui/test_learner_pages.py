@@ -42,7 +42,8 @@ def test_jsl_takes_words_numbers_and_hidden_labels():
     captions = said(go(app, "results").caption)
     assert "on which they differ" in captions
     assert "vacuous" in captions
-    assert app.dataframe[0].value["Rows"].tolist() == [15] * 3
+    (goodness,) = (table.value for table in app.dataframe if "Rows" in table.value)
+    assert goodness["Rows"].tolist() == [15] * 3
 
 
 def test_the_compare_page_ranks_the_methods(marked_up):

@@ -132,7 +132,7 @@ def misses_figure(misses: np.ndarray) -> go.Figure:
     sizes = np.bincount(misses + reach, minlength=len(steps))
     figure = new_figure(
         320,
-        xaxis={"title": "grades too low (−) or too high (+)", "tickformat": "+d", "dtick": 1},
+        xaxis={"title": "predicted grade − true grade", "dtick": 1},
         yaxis_title="test rows",
     )
     return figure.add_bar(
