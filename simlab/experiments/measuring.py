@@ -99,8 +99,9 @@ class _Measurement:
         return result | _as_kept(self._case_base_scores(fitted) + self._size_scores(fitted))
 
     def _fit(self, model: Model, rows: FoldRows) -> Model:
-        # Each classifier after a lent metric has its own decision rule, so the model needs none.
-        runner = FoldRunner(model, [rows], calibrate=not self.entrant.lends_metric)
+        # A classifier under a lent metric has its own decision rule. Only XCoSiL's is also used.
+        decides = not self.entrant.lends_metric or model.spec.takes_references
+        runner = FoldRunner(model, [rows], calibrate=decides)
         return runner.fit_quietly(self.beat)[0]
 
     def _with_aims(self) -> Model:

@@ -190,6 +190,8 @@ def _ranking(comparison: Comparison, baseline: str) -> Iterator[Panel]:
     if len(scored := summary.dropna(subset=score.name)):
         marked = baseline if baseline in scored.index else scored.index[0]
         about = f"{headline(comparison, baseline)} The dashed line is the baseline."
+        if not score.higher_is_better:
+            about += " Lower is better."
         figure = ranking_figure(scored, folds, marked, score, comparison.trivial_score())
         yield Panel("ranking", score.heading, about, figure, wide=True)
     points = ", in points" if score.is_share else ""
@@ -203,7 +205,7 @@ def _ranking(comparison: Comparison, baseline: str) -> Iterator[Panel]:
         summary_table(comparison, baseline),
     )
     table = score_table(comparison)
-    about = f"Each is over all the test rows together, with {score.title} first. {score.about}"
+    about = f"Each is over all the test rows together. What {score.title} means: {score.about}"
     if (table == "n/a").any(axis=None):
         about += " A score is n/a where it needs probabilities that a method does not give."
     yield Panel("scores", "Every score", about, table)

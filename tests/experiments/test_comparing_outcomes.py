@@ -16,7 +16,17 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from typer.testing import CliRunner
 
-from simlab import LMNN, Logistic, Model, SimlabWarning, Study, compare, cross_validate, read_table
+from simlab import (
+    LMNN,
+    Logistic,
+    Model,
+    SimlabWarning,
+    Study,
+    XCoSiL,
+    compare,
+    cross_validate,
+    read_table,
+)
 from simlab.cli import app
 from simlab.experiments.comparison import plan_comparison
 from simlab.learners.regressors.baselines import Ridge
@@ -202,6 +212,14 @@ def test_class_weights_reach_learners_and_lent_metrics():
     assert ((weighed["balanced_accuracy"] - plain["balanced_accuracy"]) > 0.05).all()
     alone = cross_validate(Model(Logistic(), class_weight="balanced"), X, rare, 4)
     assert weighed.loc[LOGISTIC, "balanced_accuracy"] == pytest.approx(alone.score())
+
+
+@pytest.mark.slow
+def test_xcosil_on_its_references_has_the_rule_that_it_has_alone():
+    learner, own = XCoSiL(epochs=2), {"classifiers": ["ccoat"], "case_bases": ["references"]}
+    result = compare([learner], X, rare, 2, class_weight="balanced", **own).score_table().iloc[0]
+    alone = cross_validate(Model(learner, class_weight="balanced"), X, rare, 2)
+    assert_allclose(result, alone.scores().iloc[0])
 
 
 def test_a_method_without_probabilities_is_named_and_is_no_baseline():

@@ -111,8 +111,7 @@ def method_line(k: int, name: str) -> dict[str, Any]:
 
 
 def _score_axis(score: Score) -> dict[str, Any]:
-    title = score.title if score.higher_is_better else f"{score.title} (lower is better)"
-    return {"title": title, "tickformat": ".0%" if score.is_share else None}
+    return {"title": score.title, "tickformat": ".0%" if score.is_share else None}
 
 
 def _interval(table: pd.DataFrame, score: Score, thickness: float) -> dict[str, Any]:
