@@ -14,8 +14,8 @@ from simlab.phrases import name_all
 
 def _two_sided(low: str, high: str) -> str:
     """A scale such as that from "strongly disagree" to "strongly agree"."""
-    degrees = ("(extremely|completely|totally) ", "(very|strongly|highly|much) ", "")
-    degrees += ("(moderately|mostly|fairly|rather) ", "(somewhat|slightly|partly|tend to) ")
+    degrees = ["(extremely|completely|totally) ", "(very|strongly|highly|much) ", ""]
+    degrees += ["(moderately|mostly|fairly|rather) ", "(somewhat|slightly|partly|tend to) "]
     middle = "neutral|undecided|neither( .* nor .*)?|medium|mid(dle)?|med|moderate|average|normal"
     return ";".join(
         [

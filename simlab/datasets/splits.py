@@ -12,7 +12,15 @@ from sklearn.utils import check_random_state
 from simlab.arguments import check_count
 from simlab.datasets.frames import as_labels, is_foreign
 from simlab.datasets.groups import group_codes, whole_groups
-from simlab.datasets.outcomes import Classes, Numbers, Outcome, is_ordered
+from simlab.datasets.outcomes import (
+    OUTCOMES,
+    Classes,
+    Kind,
+    Numbers,
+    Outcome,
+    check_kind,
+    is_ordered,
+)
 from simlab.datasets.split_rules import (
     Fold,
     Rows,
@@ -76,7 +84,7 @@ def split_rows(
     *,
     pinned: Any = None,
     random_state: Any = None,
-    outcome: type[Outcome] = Classes,
+    outcome: type[Outcome] | Kind = Classes,
     groups: Any = None,
     times: Any = None,
 ) -> Split:
@@ -91,8 +99,8 @@ def split_rows(
         The shares of each class to hold out.
     pinned : boolean mask or row positions, optional
     random_state : int, RandomState or None
-    outcome : type of Outcome, default=Classes
-        It says which groups of rows are kept in proportion.
+    outcome : {"class", "ordered", "number"} or type of Outcome, default=Classes
+        It says what is kept in proportion: the classes, or bands of a number's range.
     groups : array-like of shape (n,), optional
         Each row's patient, speaker or site. A group stays on one side, so a pinned row takes its
         group into training. So does an unlabelled row, unless such groups would fill over half of
@@ -107,6 +115,7 @@ def split_rows(
             f"The validation and test shares ({validation} and {test}) must not be negative, and "
             "must add up to less than 1."
         )
+    outcome = _outcome_type(outcome)
     rows = _checked_rows(y, pinned, groups, times, outcome)
     shares, random = (1 - validation - test, validation, test), check_random_state(random_state)
     if rows.groups is not None:
@@ -125,7 +134,7 @@ def fold_rows(
     pinned: Any = None,
     groups: Any = None,
     times: Any = None,
-    outcome: type[Outcome] = Classes,
+    outcome: type[Outcome] | Kind = Classes,
     random_state: Any = 0,
     X: Any = None,
 ) -> list[Fold]:
@@ -149,8 +158,10 @@ def fold_rows(
     >>> [(train.tolist(), test.tolist()) for train, test in folds]
     [([0, 1], [2, 3]), ([0, 1, 2, 3], [4, 5])]
     """
+    outcome = _outcome_type(outcome)
     rows = _checked_rows(y, pinned, groups, times, outcome)
-    if not isinstance(folds, str) and (hasattr(folds, "split") or isinstance(folds, Iterable)):
+    are_given = hasattr(folds, "split") or isinstance(folds, Iterable)
+    if are_given and not np.isscalar(folds):  # text has a split method too
         pairs = _ask_splitter(folds, rows, X, y) if hasattr(folds, "split") else folds
         found = [_given_fold(pair, number, rows) for number, pair in enumerate(pairs, 1)]
     else:
@@ -165,6 +176,10 @@ def fold_rows(
     if not pairs:
         raise ValueError("No fold has a row to test that is labelled and not picked.")
     return pairs
+
+
+def _outcome_type(outcome: type[Outcome] | Kind) -> type[Outcome]:
+    return outcome if isinstance(outcome, type) else OUTCOMES[check_kind(outcome)]
 
 
 def _checked_rows(y: Any, pinned: Any, groups: Any, times: Any, outcome: type[Outcome]) -> Rows:

@@ -126,7 +126,7 @@ def _day_or_month_first(texts: pd.Series, others: np.ndarray, what: str) -> np.n
         np.argsort(np.append(days, others), kind="stable") for days in (day_first, month_first)
     ]
     # Nobody writes the month first with points between the parts.
-    if np.array_equal(*orders) or texts.str.match(r"\d\d?\.").all():
+    if np.array_equal(orders[0], orders[1]) or texts.str.match(r"\d\d?\.").all():
         return day_first
     raise ValueError(
         f"{what} could have the day or the month first, as in "

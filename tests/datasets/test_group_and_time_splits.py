@@ -66,7 +66,7 @@ def test_every_class_is_trained_on_though_it_lies_in_one_group(seed):
 
 def test_sites_with_their_own_range_of_a_number_are_each_held_out():
     groups = np.repeat(np.arange(4), 40)
-    folds = fold_rows(np.arange(160.0), 4, groups=groups, outcome=Numbers)
+    folds = fold_rows(np.arange(160.0), 4, groups=groups, outcome="number")
     assert sorted(set(groups[test]).pop() for _, test in folds) == [0, 1, 2, 3]
 
 

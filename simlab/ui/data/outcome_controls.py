@@ -50,7 +50,10 @@ def _what_is_predicted(table: Table) -> str:
     if table.outcome == "number":
         median = outcome_text(float(table.labels.median()))
         return f"The number to estimate is {name}, whose median is {median}."
-    return f"The {'grade' if table.outcome == 'ordered' else 'class'} to predict is {name}."
+    if table.outcome == "ordered":
+        lowest, highest = plain(table.classes[0]), plain(table.classes[-1])
+        return f"The grade to predict is {name}, which rises from {lowest} to {highest}."
+    return f"The class to predict is {name}."
 
 
 def _order_controls(table: Table, draft: list[str] | None) -> None:

@@ -109,7 +109,7 @@ def test_the_label_is_guessed_for_the_kind_of_outcome():
     assert read_table(cars(), outcome="class").labels.name == "Make"
     sold = read_table(cars(Sold=["yes", "no"]))
     assert sold.labels.name == "Sold"
-    assert noted(sold, 'such as "Price"')
+    assert warned(sold, 'such as "Price"')
     assert read_table(cars(Sold=["yes", "no"]), outcome="number").labels.name == "Price"
     assert read_table(file(x=NOISE, w=[1, 2], kind="ab"), outcome="number").labels.name == "w"
 

@@ -44,18 +44,18 @@ def guess_label(
         number = _named_as_number(features, kind)
     # A class is mostly last, or else first. A price that is last outranks a first column.
     if number and (kind == "number" or is_continuous(number)):
-        is_outranked = label not in features[:1] + features[-1:] or number is features[-1]
-        label = number if is_outranked else label
+        outranks = label not in features[:1] + features[-1:] or number is features[-1]
+        label = number if outranks else label
     # Sheets joined from a workbook may each hold one class.
     if label is None and kind != "number":
         label = next((v for v in free if v.column.role == "id" and v.name == "sheet"), None)
-    say = report.note if label else report.warn
+    say = report.note if label and number in (None, label) else report.warn
     label = label or (features[-1] if features else None)
     if label:
         what = "outcome" if kind == "number" or (not kind and is_continuous(label)) else "class"
-        other = f", such as {quote(number.name)}," if number and number is not label else ""
+        rival = f", such as {quote(number.name)}," if number and number is not label else ""
         say(
-            f"The {what} was guessed to be {quote(label.name)}. Choose another column{other} if it "
+            f"The {what} was guessed to be {quote(label.name)}. Choose another column{rival} if it "
             "is not."
         )
     return label
