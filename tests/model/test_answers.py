@@ -130,6 +130,9 @@ def test_an_energy_names_real_cases_and_gives_them_no_weight(cars, reference):
     assert f"the {model.case_base.size} reference cases" in str(why)
     points = why.references["case"].str.startswith("generated, like car")
     assert points.all() == ("generated" in str(why)) == (reference == "kmeans")
+    assert "flatters" not in str(why)
+    itself = explain(model, X.loc[nearest.index[0]])
+    assert ("flatters" in str(itself)) == (reference == "medoids")
 
 
 def test_the_paper_s_rule_puts_all_the_weight_on_the_lowest_energy(cars):

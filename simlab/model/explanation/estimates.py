@@ -77,6 +77,13 @@ class EstimateExplanation(Explanation):
             raise ValueError(NO_COLUMNS)
         return self.contributions[which]
 
+    @property
+    def _is_reference(self) -> bool:
+        if self.references is None:
+            return False
+        twins = self.cases.loc[self.cases["distance"] == 0, "case"]
+        return bool(twins.isin(self.references["case"]).any())
+
     def _first(self, nearest: pd.DataFrame) -> str:
         return self.answer.case_text(nearest["case"].iloc[0], nearest["outcome"].iloc[0])
 
@@ -87,6 +94,11 @@ class EstimateExplanation(Explanation):
                 "A training row lies exactly where this case does, and holds "
                 f"{percent(self.own_weight)} of the weight. If it is this very case, the result "
                 "flatters the model."
+            )
+        elif self._is_reference:
+            said.append(
+                "A reference case lies exactly where this case does. If it is this very case, the "
+                "result flatters the model."
             )
         if self.by_column:
             drawing = notable_columns(self.gap, 1, 3)
