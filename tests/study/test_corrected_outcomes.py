@@ -28,9 +28,9 @@ def reopen(study, frame, **options):
     return study.open_file(frame.to_csv(index=False).encode(), "cars.csv", **options)
 
 
-def opened(frame, **options):
+def opened(frame, label="price", **options):
     study = Study(load_dataset("iris"))
-    reopen(study, frame, **options)
+    reopen(study, frame, label=label, **options)
     return study
 
 
@@ -113,6 +113,8 @@ def test_the_group_follows_a_new_name_and_returns_with_its_table(cars):
     study.go_back()
     assert study.inputs.data.setup.group == "seller"
     assert "no longer split by 'seller'" in " ".join(reopen(study, cars.drop(columns="dealer")))
+    study.go_back()
+    assert study.inputs.data.setup.group == "seller"
 
 
 def test_corrected_dates_give_a_new_split(cars):

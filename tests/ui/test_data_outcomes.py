@@ -15,6 +15,13 @@ ROWS = "".join(
 SALES = f"who,sold,girth,wood,price\n{ROWS}".encode()
 
 
+def sales():
+    app = upload(visit("data"), "sales.csv", SALES)
+    assert 'Choose another column, such as "price"' in said(app.warning)
+    labelled(app.selectbox, "Column to predict").set_value("price").run()
+    return app
+
+
 def set_kind(app, kind):
     labelled(app.segmented_control, "Kind of outcome").set_value(kind).run()
     assert not app.exception
@@ -22,7 +29,7 @@ def set_kind(app, kind):
 
 
 def test_a_number_is_announced_and_grades_are_put_in_order():
-    app = upload(visit("data"), "sales.csv", SALES)
+    app = sales()
     assert "The number to estimate is **price**" in said(app.markdown)
     assert "an outcome from **5,000** to" in said(app.markdown)
     assert len(set_kind(app, "class").classes) == 60
@@ -55,7 +62,7 @@ def test_a_built_in_table_can_be_put_in_order():
 
 
 def test_one_click_splits_by_the_id_that_repeats_and_a_time_replaces_it():
-    app = upload(visit("data"), "sales.csv", SALES)
+    app = sales()
     assert "'who' repeats across the split" in said(app.warning)
     labelled(app.button, "Split by who").click().run()
     assert "repeats across" not in said(app.warning)

@@ -84,9 +84,12 @@ def _split_alike(
     setup: Setup, known: list[KnownTable], table: Table, upload: Upload | None, pinned: list[int]
 ) -> tuple[Setup, list[str]]:
     """The setup with the group or time of the table's latest version, or else the one in use."""
-    if not any(each.setup.group or each.setup.time for each in known):
+    split_by = {each.setup.group or each.setup.time for each in known} - {None}
+    if not split_by:
         return setup, []
     for each in reversed(known):
+        if split_by.isdisjoint(each.table.column_names) and split_by & {*table.column_names}:
+            continue  # that version lacked the column, so it was not split by row by choice
         match = Match(each.table, table, _same_rows(each, table, upload))
         if match.is_same_table:
             group, time = (

@@ -1,4 +1,4 @@
-"""The kind of outcome and the order of its grades, which the user can overrule."""
+"""The column to predict, its kind and the order of its grades, which the user can overrule."""
 
 from typing import Any
 
@@ -12,6 +12,7 @@ from simlab.datasets.table import Table
 from simlab.study.tables.choices import read_file
 from simlab.ui import session
 from simlab.ui.common import widgets
+from simlab.ui.data import uploads
 from simlab.ui.text import plain
 
 KINDS = {"class": "Classes", "ordered": "Grades in order", "number": "A number"}
@@ -27,20 +28,29 @@ def size_of_outcome(table: Table) -> str:
 
 
 def outcome_controls() -> None:
-    table = session.study().inputs.data.source
+    study = session.study()
+    table = study.inputs.data.source
     fingerprint, draft = st.session_state.get(DRAFT, (None, None))
     if fingerprint != table.fingerprint:
         draft = None
     if table.reading or table.outcome != "class":
         st.markdown(_what_is_predicted(table))
-    widgets.segmented_control(
-        "Kind of outcome",
-        KINDS,
-        widgets.bound("outcome", table.outcome if draft is None else "ordered", _set_kind),
-        help="Classes, such as species, are right or wrong. Grades, such as mild, moderate and "
-        "severe, have an order, so a near miss counts for less. A number, such as a price, is "
-        "estimated.",
-    )
+    with st.container(horizontal=True):
+        if study.upload_in_use and table.reading:
+            widgets.selectbox(
+                "Column to predict",
+                list(table.reading.roles),
+                widgets.bound("label-column", table.labels.name, uploads.predict_column),
+                width=240,
+            )
+        widgets.segmented_control(
+            "Kind of outcome",
+            KINDS,
+            widgets.bound("outcome", table.outcome if draft is None else "ordered", _set_kind),
+            help="Classes, such as species, are right or wrong. Grades, such as mild, moderate "
+            "and severe, have an order, so a near miss counts for less. A number, such as a price, "
+            "is estimated.",
+        )
     if table.outcome == "ordered" or draft is not None:
         _order_controls(table, draft)
 

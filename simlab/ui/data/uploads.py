@@ -50,6 +50,15 @@ def read(upload: Upload, options: dict[str, Any]) -> None:
         table_changed()
 
 
+def predict_column(column: str) -> None:
+    """Read the study's file again, with this column as the one to predict."""
+    study = session.study()
+    assert study.upload is not None
+    options = {name: value for name, value in study.read_options.items() if name not in OF_OUTCOME}
+    kept = {name: role for name, role in options.get("roles", {}).items() if role != "class"}
+    read(study.upload, options | {"roles": kept | {column: "class"}})
+
+
 def table_changed() -> None:
     st.session_state.pop("unread", None)
 

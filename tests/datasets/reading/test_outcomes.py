@@ -55,13 +55,13 @@ def test_only_a_continuous_column_is_guessed_to_be_a_number(cells, rows, kind):
 )
 def test_prices_are_found_and_read_as_people_write_them(written):
     content = file(Make=["Audi", "Fiat"], Doors=[3, 5, 4], Price=list(map(written, PRICES)))
-    table = read_table(content)
+    table = read_table(content, "Price")
     assert (table.labels.name, table.labels.tolist()) == ("Price", PRICES)
     assert table.warnings == []
 
 
 def test_gaps_and_stray_words_are_unlabelled_and_the_words_are_named():
-    table = read_table(cars(["", "n/a", "on request", *PRICES[3:]]))
+    table = read_table(cars(["", "n/a", "on request", *PRICES[3:]]), "Price")
     assert table.labels.isna().tolist() == [True] * 3 + [False] * 27
     assert warned(table, '"on request" on line 4')
     assert noted(table, "3 rows with no outcome")
@@ -72,7 +72,7 @@ def test_gaps_and_stray_words_are_unlabelled_and_the_words_are_named():
     [(-999, "holds -999 in 1 row, first on line 7"), (-1, "holds -1"), (9999999, "on line 7")],
 )
 def test_codes_and_wild_outcomes_are_kept_with_a_warning(value, warning):
-    table = read_table(cars([*PRICES[:5], value, *PRICES[6:]]))
+    table = read_table(cars([*PRICES[:5], value, *PRICES[6:]]), "Price")
     assert table.labels[5] == value
     assert warned(table, warning)
 
@@ -88,13 +88,13 @@ def test_codes_and_wild_outcomes_are_kept_with_a_warning(value, warning):
     ],
 )
 def test_a_summary_row_is_never_learned_from(footer):
-    table = read_table(cars() + f"\n{footer}".encode())
+    table = read_table(cars() + f"\n{footer}".encode(), "Price")
     assert table.labels.dropna().tolist() == PRICES
     assert table.warnings
 
 
 def test_a_subtotal_is_unlabelled_and_a_case_that_is_named_like_one_is_kept():
-    table = read_table(cars() + b"\nFiat total;;90000\nMax;3.5;7001\nOpel;4.5;7002")
+    table = read_table(cars() + b"\nFiat total;;90000\nMax;3.5;7001\nOpel;4.5;7002", "Price")
     assert table.labels.fillna(0).tolist() == [*PRICES, 0, 7001, 7002]
     assert warned(table, "left unlabelled, on line 32")
 
@@ -105,8 +105,9 @@ def test_a_feature_that_repeats_the_outcome_is_named():
 
 
 def test_the_label_is_guessed_for_the_kind_of_outcome():
-    assert read_table(cars()).labels.name == "Price"
-    assert read_table(cars(), outcome="class").labels.name == "Make"
+    assert read_table(file(Price=PRICES, Power=NOISE)).labels.name == "Price"
+    assert read_table(cars()).labels.name == "Make"
+    assert warned(read_table(cars()), 'such as "Price"')
     sold = read_table(cars(Sold=["yes", "no"]))
     assert sold.labels.name == "Sold"
     assert warned(sold, 'such as "Price"')

@@ -42,13 +42,12 @@ def guess_label(
     if label is None:
         label = None if kind == "number" else _shaped_as_class(features)
         number = _named_as_number(features, kind)
-    # A class is mostly last, or else first. A price that is last outranks a first column.
-    if number and (kind == "number" or is_continuous(number)):
-        outranks = label not in features[:1] + features[-1:] or number is features[-1]
-        label = number if outranks else label
     # Sheets joined from a workbook may each hold one class.
     if label is None and kind != "number":
         label = next((v for v in free if v.column.role == "id" and v.name == "sheet"), None)
+    # A column that could be the class comes before a price, which the warning then names.
+    if label is None and number and (kind == "number" or is_continuous(number)):
+        label = number
     say = report.note if label and number in (None, label) else report.warn
     label = label or (features[-1] if features else None)
     if label:
