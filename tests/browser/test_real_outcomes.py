@@ -61,6 +61,9 @@ def test_a_spreadsheet_of_prices_gives_a_downloaded_estimate(visitor, tmp_path):
 
     visitor.open()
     visitor.upload(tmp_path / "sold.xlsx")
+    visitor.sees('Choose another column, such as "Price"')
+    visitor.settle()
+    visitor.choose("Column to predict", "Price")
     visitor.sees("The number to estimate is Price")
     train(visitor, "SoftNN", 8)
     visitor.sees("R² on the test rows")
