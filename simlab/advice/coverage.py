@@ -21,7 +21,7 @@ class Coverage:
     table : DataFrame
         By band or grade, from the lowest: its training ``rows``, and the set's ``cases`` in it.
     lowest, highest : number or grade
-        The set's extreme outcomes, between which XCoSiL's estimates stay. None if it is empty.
+        The set's extreme outcomes, beyond which XCoSiL tells none apart. None if it is empty.
     below, above : int
         How many training rows have an outcome beyond those.
     """
@@ -47,13 +47,16 @@ class Coverage:
         """How far the set reaches, and what to pick for it to reach further."""
         if self.lowest is None:
             return "Pick cases from all along the range, with a very low and a very high one."
-        span = f"{outcome_text(self.lowest)} and {outcome_text(self.highest)}"
-        sentences = [f"Estimates stay between {span}, the outcomes at the ends of your set."]
-        total = self.table["rows"].sum()
-        for rows, side in ((self.below, "lower"), (self.above, "higher")):
-            if rows:
-                verb = "is" if rows == 1 else "are"
-                sentences.append(f"{rows:,} of the {count(total, 'training row')} {verb} {side}.")
+        sentences = [
+            f"Your set runs from {outcome_text(self.lowest)} to {outcome_text(self.highest)}."
+        ]
+        sides = {"below": self.below, "above": self.above}
+        if beyond := [
+            f"{count(rows, 'training row')} {side}" for side, rows in sides.items() if rows
+        ]:
+            sentences.append(
+                f"That leaves {listing(beyond)} it, where XCoSiL cannot tell one outcome from another."
+            )
         if self.gaps:
             sentences.append(f"There is no case for {listing(self.gaps, most=3)}.")
         return " ".join(sentences)

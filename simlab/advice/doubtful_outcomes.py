@@ -22,8 +22,9 @@ TREES, MOST_LEAVES = 30, 256
 TAIL = 0.01  # the share of outcomes at each end that models see capped, so one slip misleads none
 PEERS, FEWEST_PEERS = 0.2, 30  # the share of rows, with like estimates, that set a row's spread
 USUAL = 0.9  # the quantile of their misses that stands for it
+MOST_TAIL = 2.5  # times what their median miss implies, so that several slips hide none
 LEAST_SPREAD = 0.05  # as a share of the outcome's standard deviation
-SHORTFALL = 0.15  # and of an estimate's distance from the mean: models fall short of extremes
+SHORTFALL = 0.25  # of an estimate's distance from the mean, as the spread beyond it
 SPREADS = 4.5  # an outcome is doubted when it is missed by more
 GRADES_APART = 1.5  # a grade is never doubted in favour of the next one
 TAILS = t(4)  # heavy, as real tables' misses are
@@ -57,6 +58,7 @@ class OutcomeCheck:
         misses = pd.Series(np.abs(rows.targets - estimates)[order])
         peers = misses.rolling(max(int(PEERS * rows.size), FEWEST_PEERS), 1, center=True)
         spreads = peers.quantile(USUAL).to_numpy() / norm.ppf((1 + USUAL) / 2)
+        spreads = np.minimum(spreads, MOST_TAIL * peers.median().to_numpy() / norm.ppf(0.75))
         self.levels, self.spreads = estimates[order], np.maximum(spreads, LEAST_SPREAD * self.unit)
 
     @staticmethod
@@ -70,7 +72,9 @@ class OutcomeCheck:
         if self.can_judge:
             estimates = self.centre + self.unit * self._opinions(cases, heartbeat) @ self.mix
             spreads = np.interp(estimates, self.levels, self.spreads)
-            spreads = np.maximum(spreads, SHORTFALL * np.abs(estimates - self.centre))
+            # Models fall short of true extremes, so a miss outwards is given more room.
+            outwards = np.sign(cases.targets - estimates) * (estimates - self.centre)
+            spreads = np.maximum(spreads, SHORTFALL * outwards)
         misses = np.abs(cases.targets - estimates)
         return {
             "plausibility": 2 * TAILS.sf(misses / spreads),

@@ -78,8 +78,8 @@ def measure_influence(
     refitted = few and size * trial_seconds(bench, picks) < MOST_SECONDS
     least = LEAST_HARM * score_unit(bench)
 
-    def score(kept: np.ndarray) -> Score:
-        if refitted:
+    def score(kept: np.ndarray, refit: bool = refitted) -> Score:
+        if refit:
             return run_trial(bench, picks.take(kept), heartbeat=heartbeat).score
         return Score.under(bench, picks.take(kept), whole.embedding, heartbeat, whole.set_aside)
 
@@ -100,13 +100,17 @@ def measure_influence(
     # flag stands only if the case still hurts once the mislabelled and worse ones are gone.
     wrong = table["mislabelled"].to_numpy()
     if suspects := [j for j in change.argsort(kind="stable") if hurts[j] and not wrong[j]]:
+        # A range's metric fits its very cases, so only a refit shows that one of them is at fault.
+        refit = refitted or (
+            bench.kind != "class" and len(suspects) * trial_seconds(bench, picks) < MOST_SECONDS
+        )
         kept = ~wrong
         if not bench.suffices(codes[kept]):  # every class keeps a case
             kept |= ~np.isin(codes, codes[kept])
-        current = whole.score if kept.all() else score(kept)
+        current = whole.score if kept.all() else score(kept, refit)
         for j in suspects:
             rest = kept & (positions != j)
-            without = score(rest) if bench.suffices(codes[rest]) else current
+            without = score(rest, refit) if bench.suffices(codes[rest]) else current
             hurts[j] = _clearly_better(without, current, least)
             if hurts[j]:
                 kept, current = rest, without

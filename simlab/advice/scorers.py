@@ -1,8 +1,8 @@
 """What a trial does for each kind of outcome: what it fits, and how rows are answered."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -16,7 +16,7 @@ from simlab.experiments.scored_fold import trivial_target
 from simlab.heartbeat import Heartbeat
 from simlab.learners.compatibility.rare import with_penalty
 from simlab.learners.compatibility.xcosil import XCoSiL
-from simlab.learners.regressors.xcosil import XCoSiLRegressor
+from simlab.learners.regressors.xcosil import XCoSiLRegressor, objective_for
 from simlab.objectives import RangeEnergy, class_energies
 from simlab.objectives.kernels.kernel import middle_point
 from simlab.references import Recipe, automatic_method
@@ -25,8 +25,6 @@ from simlab.training.calibration import fit_scale, probabilities
 
 #: The scores in which a rare class counts as much as a common one, as it then does in the loss.
 EVEN_HANDED = ("balanced_accuracy", "roc_auc", "average_precision")
-
-_objectives: WeakKeyDictionary[Bench, RangeEnergy] = WeakKeyDictionary()
 
 
 class Answered(NamedTuple):
@@ -138,16 +136,10 @@ class RangeScorer:
         self._trivial = trivial_target(bench.outcome, targets)
         self._unit = np.mean(np.abs(targets - self._trivial) ** self._power)
 
-    @property
+    @cached_property
     def objective(self) -> RangeEnergy:
         """The candidate outcomes that every fit on this bench weighs, whatever its references."""
-        if self.bench not in _objectives:
-            X, targets, _ = self.bench.sample
-            untrained = XCoSiLRegressor("random", epochs=0, curves=False, device="cpu")
-            untrained.set_params(random_state=self.bench.seed)
-            fitted = untrained.fitted_copy(X, self.labels(targets))
-            _objectives[self.bench] = RangeEnergy(fitted.candidates_, fitted.candidate_shares_)
-        return _objectives[self.bench]
+        return objective_for(self.bench.sample.targets)
 
     def labels(self, targets: np.ndarray) -> Any:
         return self.bench.outcome.series(self.bench.outcome.nearest(targets))
@@ -203,7 +195,7 @@ class RangeScorer:
         return self.bench.sample.take(rows[spread])
 
     def anchors(self, targets: np.ndarray) -> np.ndarray:
-        """Its lowest and highest outcomes, between which the estimates stay."""
+        """Its lowest and highest outcomes, beyond which no two can be told apart."""
         return np.unique([targets.min(), targets.max()])
 
     def _answers(self, targets: np.ndarray, estimates: np.ndarray) -> Answers:

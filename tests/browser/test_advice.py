@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from simlab import Study, explain
+from tests.advice.ranges import priced_table
 from tests.helpers import wait_until
 
 
@@ -74,3 +75,18 @@ def test_a_soft_vote_shows_its_voters(visitor, wine):
     case = study.runs[0].models[0].preprocessor_.fills
     vote = explain(study.runs[0].models[0], case).votes.loc["cultivar_3", "vote"]
     visitor.sees(f"add up to the class's vote, {vote:.2%}")
+
+
+def test_a_case_is_placed_with_a_typed_price(visitor):
+    study = Study(priced_table())
+    study.set_training(epochs=1)
+    visitor.open("references", study)
+    expect(visitor.page.locator("[data-name='reference-set'] .colorbar")).to_contain_text("price")
+    visitor.press("Place")
+    visitor.page.get_by_label("price of the new case").fill("12345.5")
+    visitor.page.mouse.click(500, 400)
+    visitor.counts(1)
+    assert visitor.saved().references.point_labels.tolist() == [12345.5]
+    visitor.until("reference-set", "plot.data[1].marker.symbol === 'star'")
+    assert visitor.cases(1)[0][1:] == pytest.approx([500, 400], abs=2)
+    visitor.sees("Your set runs from 12,345.5")

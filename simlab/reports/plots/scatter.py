@@ -23,6 +23,7 @@ from simlab.reports.plots.style import (
 
 HOVER_FEATURES = 13
 WEBGL_FROM = 2000
+LEGEND_HEIGHT = 45
 #: Each mark's symbol and colour. None is in the legend, which could grow and shift the plot.
 MARKS = {
     "flagged": ("octagon-open", "#EE4F6B"),
@@ -102,6 +103,8 @@ def projection_figure(
                     showlegend=group.in_legend,
                 )
             )
+    if not any(trace.showlegend for trace in traces):  # or a first star's key would shift the plot
+        figure.update_layout(margin_t=LEGEND_HEIGHT)
     if len(generated.ids):
         key = {"symbol": "star", "size": 14, "color": GREY}
         traces.append(scatter(x=[None], y=[None], mode="markers", marker=key, name="point"))
@@ -132,7 +135,7 @@ def thumbnail(figure: go.Figure) -> go.Figure:
         if trace.marker.showscale:
             trace.marker.showscale = False
     bare = {"title": None, "showticklabels": False}
-    return figure.update_layout(showlegend=False, xaxis=bare, yaxis=bare)
+    return figure.update_layout(showlegend=False, margin_t=10, xaxis=bare, yaxis=bare)
 
 
 def _star(n_points: int) -> dict[str, Any]:

@@ -20,7 +20,7 @@ GREY = "#8A8F9C"
 DIVERGING = [[0, "#2166AC"], [0.25, "#7FB3D5"], [0.5, "#F4F4F6"], [0.75, "#EE9A76"], [1, "#B2182B"]]
 # For numbers and grades, from low to high. It follows viridis, less the ends that vanish on one
 # background or the other. Each colour is lighter than the last, so the order needs no hue.
-RANGE_COLOURS = ("#4B4BA8", "#2A7BA5", "#1FA187", "#7BC74D", "#E8C91E")
+RANGE_COLOURS = ("#5552B8", "#2A7BA5", "#1FA187", "#7BC74D", "#E8C91E")
 SEQUENTIAL = [[i / (len(RANGE_COLOURS) - 1), colour] for i, colour in enumerate(RANGE_COLOURS)]
 SCALE_KNOTS = 41
 

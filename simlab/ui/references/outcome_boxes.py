@@ -42,7 +42,7 @@ def outcome_limits() -> tuple[Any, Any] | None:
     if table.outcome == "class":
         return None
     if table.outcome == "number":
-        low, high = number_limits(("outcome", table.labels.name), f"{_number_name()} from", "up to")
+        low, high = number_limits(("outcome", table.labels.name), "Outcome from", "up to")
     else:
         grades = {None: "Any"} | {grade: str(grade) for grade in table.classes}
         low, high = (

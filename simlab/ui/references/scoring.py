@@ -70,7 +70,8 @@ def score() -> None:
             lines.append(_Line(f"Your set ({size:,})", trial.value, trial.loss, "own"))
     if compared:
         for name, line in compared.found["baselines"].iterrows():
-            title = name if "NN" in name else f"{name} ({line['references']:,.0f})"
+            short = name.removesuffix(" prototypes")  # a longer name would shift its bar
+            title = name if "NN" in name else f"{short} ({line['references']:,.0f})"
             lines.append(_Line(title, line[headline.name], line["loss"]))
     if known := compared or scored:
         always = f"Always answering {TRIVIAL_ANSWERS[kind]}"

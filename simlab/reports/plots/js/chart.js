@@ -38,10 +38,21 @@ function inked(figure, ink, paper, family) {
   return { data, layout };
 }
 
+// The trace with its markers' colour bar above the plot, where it takes none of the width.
+function withBarOnTop(trace) {
+  const bar = trace.marker?.colorbar;
+  if (!bar) return trace;
+  const place = { orientation: "h", xref: "container", yref: "container", y: 1, yanchor: "top", len: 0.86, tickangle: 0 };
+  const colorbar = { ...bar, ...place, tickfont: { size: 12 }, title: { ...bar.title, side: "top" } };
+  return { ...trace, marker: { ...trace.marker, colorbar } };
+}
+
 // The figure for a plot of this width. Its layout.meta.narrow may change the height and the axes.
-function fitted(figure, width) {
+function fitted(wide, width) {
+  if (width >= NARROW) return wide;
+  const figure = { ...wide, data: wide.data.map(withBarOnTop) };
   const narrow = figure.layout.meta?.narrow;
-  if (!narrow || width >= NARROW) return figure;
+  if (!narrow) return figure;
   const { height, ...axes } = narrow;
   const layout = { ...figure.layout, height };
   for (const name in axes) layout[name] = { ...layout[name], ...axes[name] };
