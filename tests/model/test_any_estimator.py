@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 from sklearn.base import is_classifier
 from sklearn.cluster import KMeans
+from sklearn.cluster import DBSCAN
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA, KernelPCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -90,7 +91,11 @@ def test_saving_one_is_a_clear_error_and_writes_nothing(wine, tmp_path, model):
 
 @pytest.mark.parametrize(
     ("estimator", "cause"),
-    [(LinearRegression(), "neither predicts classes"), (SVC, "or a scikit-learn estimator")],
+    [
+        (DBSCAN(), "neither predicts"),
+        (LinearRegression(), "use a classifier for classes"),
+        (SVC, "or a scikit-learn estimator"),
+    ],
 )
 def test_what_gives_no_classes_is_refused_at_once(wine, estimator, cause):
     for call in (cross_validate, lambda one, X, y: compare([one], X, y)):

@@ -64,6 +64,7 @@ def sparse(size, seed):
     return np.exp(X) * (np.random.default_rng(seed + 9).random(X.shape) < 0.1), y
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::simlab.SimlabWarning")
 @pytest.mark.parametrize(
     ("table", "size"),
