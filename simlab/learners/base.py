@@ -25,7 +25,13 @@ from simlab.embeddings import Embedding, FittedTransformer
 from simlab.heartbeat import Heartbeat, beating, carry_on
 from simlab.learners import epoch_scores
 from simlab.learners.callbacks import CallbackReporter
-from simlab.learners.checks import SimlabWarning, check_magnitude, check_shapes, scale_notices
+from simlab.learners.checks import (
+    SimlabWarning,
+    check_magnitude,
+    check_shapes,
+    scale_notices,
+    wild_outcome_notices,
+)
 from simlab.learners.problem import Problem, Step
 from simlab.learners.sizes import Memory, Size
 from simlab.learners.spec import Spec
@@ -367,6 +373,8 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         self.notices_ = []
         if self.spec.needs_scaling:
             self.notices_ = scale_notices(problem.X, problem.X[:1], self._feature_names())
+        if isinstance(problem.outcome, Numbers):
+            self.notices_ += wild_outcome_notices(problem.labelled.targets)
         self.device_reason_ = self._cpu_reason()
         problem.heartbeat()
         for epoch, step in enumerate(self.learn(problem)):

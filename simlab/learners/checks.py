@@ -83,6 +83,30 @@ def cap_wild_values(X: np.ndarray, names: Sequence[str]) -> tuple[np.ndarray, li
     ]
 
 
+def cap_wild_outcomes(outcomes: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """`cap_wild_values` for a numeric outcome, of which one wild value would decide every mean."""
+    if not (wild := wild_values(outcomes)).any():
+        return outcomes, []
+    return outcomes.clip(*caps(outcomes[~wild].min(), outcomes[~wild].max())), [
+        f"{_wild_outcomes(outcomes[wild])} Training counts them as just beyond the rest. Check "
+        "them for slips and codes for a missing value."
+    ]
+
+
+def wild_outcome_notices(outcomes: np.ndarray) -> list[str]:
+    """For a baseline, which takes the outcomes as they are."""
+    if not (wild := wild_values(outcomes)).any():
+        return []
+    return [
+        f"{_wild_outcomes(outcomes[wild])} They will pull the estimates towards them. Check them "
+        "for slips and codes for a missing value."
+    ]
+
+
+def _wild_outcomes(wild: np.ndarray) -> str:
+    return f"Some outcomes, such as {wild[0]:,.10g}, lie far from all the others."
+
+
 def set_aside_notices(classes: np.ndarray) -> list[str]:
     """Name the classes that have too few rows to be learned."""
     if not len(classes):

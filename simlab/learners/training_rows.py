@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from simlab.datasets.cases import Cases
+from simlab.datasets.outcomes import Numbers
 from simlab.datasets.splits import split_rows
-from simlab.learners.checks import cap_wild_values
+from simlab.learners.checks import cap_wild_outcomes, cap_wild_values
 from simlab.learners.problem import Problem
 from simlab.phrases import name_all
 from simlab.training.trainer import curve_rows, sample_rows
@@ -48,6 +49,9 @@ def divide_rows(
         train, held_out["validation"] = _hold_out(problem, validation_share, picked, seed)
     points, notices = cap_wild_values(train.points, names)
     train = train._replace(points=points)
+    if isinstance(problem.outcome, Numbers):
+        outcomes, outcome_notices = cap_wild_outcomes(train.targets)
+        train, notices = train._replace(targets=outcomes), notices + outcome_notices
     sample = sample_rows(train.size, seed)
     samples = {"sample": train.take(sample), "curve": train.take(sample[: curve_rows(train.size)])}
     train_picked = None if problem.picked is None else picked[train.ids]

@@ -198,6 +198,24 @@ def test_the_baselines_are_scikit_learns():
     assert np.mean(foreign.predict(X) == grades(r)) > 0.8
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("estimator", EVERY, ids=repr)
+def test_a_wild_outcome_is_named_and_spoils_no_learned_metric(estimator):
+    X, r = prices()
+    with pytest.warns(SimlabWarning, match="such as 99,999,999, lie far from all the others"):
+        fitted = clone(estimator).fit(X[:150], np.r_[99_999_999, r[1:150]])
+    if fitted.spec.learns_metric:
+        assert fitted.score(X[150:], r[150:]) > 0.6
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("estimator", EVERY, ids=repr)
+def test_tiny_outcomes_and_two_rows_can_be_learned(estimator):
+    X, r = prices(100)
+    assert clone(estimator).fit(X, r * 1e-18).score(X, r * 1e-18) > 0.6
+    assert np.isfinite(clone(estimator).fit(X[:2], r[:2]).predict(X)).all()
+
+
 def test_a_name_follows_the_kind_of_outcome():
     assert learner_for("logistic", "ordered").name == "ridge"
     assert learner_for("lmnn", "ordered").name == "lmnn"

@@ -170,6 +170,7 @@ class Chooser(MetricLearner):
         every_fold = problem.class_weights is not None or self._criterion(problem) is not None
         strata = type(problem.outcome).strata(self._labels(problem, problem.labelled.ids))
         folds = choice.inner_folds(strata, self._seed, problem.groups, every_fold)
+        folds = [fold for fold in folds if np.ptp(problem.targets[fold[0]])]  # or none could learn
         if not folds:
             self._title = next(iter(self._candidates))
             lack = "There is no" if self.spec.regresses else "No class has a"

@@ -12,6 +12,7 @@ from simlab.datasets.scores import Answers
 from simlab.learners.automatic.autometric import AutoMetric
 from simlab.learners.automatic.candidates import REGRESSOR_CANDIDATES
 from simlab.learners.automatic.chooser import Chooser
+from simlab.learners.checks import cap_wild_outcomes
 from simlab.learners.problem import Problem
 from simlab.learners.regressors.base import CaseRegressor
 
@@ -74,5 +75,7 @@ class AutoMetricRegressor(CaseRegressor, Chooser):
         self, problem: Problem, targets: np.ndarray, outputs: np.ndarray
     ) -> tuple[Answers, np.ndarray]:
         estimates, outcome = outputs[:, 0], self.outcome_
-        losses = np.square((estimates - targets) / problem.labelled.targets.std())
+        ordinary = cap_wild_outcomes(problem.labelled.targets.astype(float))[0]
+        errors = estimates - targets.clip(ordinary.min(), ordinary.max())
+        losses = np.square(errors / ordinary.std())
         return Answers(targets, outcome.encode(outcome.nearest(estimates))), losses

@@ -69,6 +69,11 @@ class TreeEnsemble(Learner):
         """What scikit-learn's trees say of some rows: a column for each class, or just one."""
         raise NotImplementedError
 
+    @property
+    def _grown_targets(self) -> np.ndarray:
+        """The targets as scikit-learn is given them."""
+        return self.targets_
+
     def _ask_trees(self, X: np.ndarray) -> np.ndarray:
         if self._trees is None:
             self._trees = self._grow_again()
@@ -130,7 +135,7 @@ class Forest(TreeEnsemble):
         )
         for trees in gen_batches(self.n_estimators, max(ROWS_A_BEAT // len(X), 1)):
             heartbeat()
-            forest.set_params(n_estimators=trees.stop).fit(X, self.targets_)
+            forest.set_params(n_estimators=trees.stop).fit(X, self._grown_targets)
         return forest
 
 
@@ -166,7 +171,7 @@ class Boosting(TreeEnsemble):
 
         def fit() -> None:
             with _openmp().limit(limits=1):
-                trees.fit(X, self.targets_)
+                trees.fit(X, self._grown_targets)
 
         beat_during(fit, heartbeat)
         return trees

@@ -14,7 +14,12 @@ from simlab.learners.sizes import Size
 
 class _TreeRegressor(Regressor, trees.TreeEnsemble):
     def _estimates(self, X: np.ndarray) -> np.ndarray:
-        return self._ask_trees(X)[:, 0]
+        return self.targets_.mean() + self.targets_.std() * self._ask_trees(X)[:, 0]
+
+    @property
+    def _grown_targets(self) -> np.ndarray:
+        """Z-scores, since scikit-learn's trees stop splitting where the variance is tiny."""
+        return (self.targets_ - self.targets_.mean()) / self.targets_.std()
 
     def _outputs(self, grown: Any, X: np.ndarray) -> np.ndarray:
         return grown.predict(X)[:, None]
