@@ -53,8 +53,13 @@ def test_balanced_weights_find_the_rare_class_whatever_the_classifier(learner):
 
 @pytest.mark.slow
 def test_weights_reach_both_a_metric_and_the_classifier_after_it():
-    model = Model(XCoSiL(epochs=2), KNN(15), class_weight="balanced", random_state=0)
-    assert recalls(model.fit(*TRAIN, **HELD_OUT)).min() > 0.75
+    plain, model = (
+        Model(XCoSiL(epochs=2), KNN(15), class_weight=weights, random_state=0)
+        for weights in (None, "balanced")
+    )
+    gain = recalls(model.fit(*TRAIN, **HELD_OUT)) - recalls(plain.fit(*TRAIN, **HELD_OUT))
+    assert gain[0] > 0.25
+    assert gain.mean() > 0.1
     assert_allclose(model.learner_.class_weights_, [10, 10 / 19])
 
 
