@@ -200,9 +200,9 @@ class Advice:
         kind, scoring = assessment.inputs.data.table.outcome, assessment.headline.name
 
         def scores(tried: Tried) -> dict[str, Any]:
-            known = {"accuracy": tried.accuracy, tried.scoring: tried.headline}
-            value = known.get(scoring, math.nan)
-            return score_columns(kind, scoring, tried.accuracy, tried.loss, value)
+            accuracy = math.nan if tried.accuracy is None else tried.accuracy
+            value = {"accuracy": accuracy, tried.scoring: tried.headline}.get(scoring, math.nan)
+            return score_columns(kind, scoring, accuracy, tried.loss, value)
 
         lines = {
             tried.number: {

@@ -12,7 +12,7 @@ from simlab.datasets.cases import Cases
 from simlab.datasets.class_weights import class_weights
 from simlab.datasets.frames import as_frame, as_labels
 from simlab.datasets.labels import split_labels
-from simlab.datasets.outcomes import OUTCOMES, Kind, bands, check_kind
+from simlab.datasets.outcomes import OUTCOMES, Classes, Kind, bands, check_kind
 from simlab.datasets.preprocessing import Preprocessor
 from simlab.datasets.sampling import stratified
 from simlab.datasets.scores import USUAL, find_score
@@ -110,7 +110,7 @@ class Bench:
         self.outcome: Any = OUTCOMES[self.kind].of(y)
         self.headline = find_score(scoring or USUAL[self.kind], self.kind)
         self.scoring = scoring
-        self.classes = np.array([]) if self.kind == "number" else self.outcome.classes
+        self.classes = self.outcome.classes if isinstance(self.outcome, Classes) else np.array([])
         targets = self._targets(labels)
         self.rows = Cases(self._scaled(frame)[labelled], targets, frame.index[labelled])
         self.groups, self.times = _split_columns(groups, times, labelled, self.rows.ids)

@@ -26,8 +26,8 @@ def find_rows(
         named = labels.isin([c for c in classes if c is not None])
         rows = rows[named | (labels.isna() & (None in classes))]
     if outcome is not None:
-        low, high = _outcome_limits(data, outcome)
-        rows = rows[data.known[rows] & (low <= data.targets[rows]) & (data.targets[rows] <= high)]
+        within = pd.Series(data.targets[rows]).between(*_outcome_limits(data, outcome))
+        rows = rows[data.known[rows] & within.to_numpy()]
     for name, (low, high) in (between or {}).items():
         if name not in table.features or name in data.preprocessor.text_columns:
             raise ValueError(f"The table has no numeric feature {name!r}.")

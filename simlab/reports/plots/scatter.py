@@ -109,10 +109,10 @@ def projection_figure(
         key = {"symbol": "star", "size": 14, "color": GREY}
         traces.append(scatter(x=[None], y=[None], mode="markers", marker=key, name="point"))
     xy, ids = np.vstack([rows.xy, generated.xy]), np.concatenate([rows.ids, generated.ids])
-    for mark, members in (marks or {}).items():
+    for mark, marked in (marks or {}).items():
         symbol, colour = MARKS[mark]
         look = {"symbol": symbol, "color": colour, "size": size + 20, "line": {"width": 2.5}}
-        if len(spots := xy[np.isin(ids, members)]):
+        if len(spots := xy[np.isin(ids, marked)]):
             quiet = {"name": mark, "showlegend": False, "hoverinfo": "skip"}
             traces.append(scatter(**_coordinates(spots), marker=look, **quiet))
     # The picker moves these rings itself, so the trace is there even when it is empty.
