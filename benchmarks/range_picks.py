@@ -33,6 +33,7 @@ def picks_scores(bench: Bench, seed: int) -> dict[str, float]:
     """R² in percent of each way to pick, and the CPU seconds of a live score and of suggesting."""
     rng, began = np.random.default_rng(seed), time.process_time()
     proposal = suggest(bench, bench.picks())
+    assert proposal.after is not None
     suggested, size = time.process_time(), len(proposal.ids)
     draws = [bench.picks(rng.choice(bench.rows.ids, size, replace=False)) for _ in range(DRAWS)]
     random = np.mean([run_trial(bench, picks).value for picks in draws])
