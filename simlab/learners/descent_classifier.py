@@ -48,7 +48,7 @@ class DescentClassifier(DescentLearner):
     def _curves(
         self, problem: Problem, trainer: Any, state: Any, scores: dict[str, Tally]
     ) -> dict[str, float]:
-        curves = {}
+        curves: dict[str, float] = {}
         for part, tally in scores.items():
             curves |= {loss_curve(part): tally.loss, f"{PARTS[part]}_accuracy": tally.accuracy}
         if not scores or (problem.score is None and trainer.class_weights is None):

@@ -68,7 +68,8 @@ class DescentRegressor(CaseRegressor, DescentLearner):
     def _curves(
         self, problem: Problem, trainer: Any, state: Any, scores: dict[str, Any]
     ) -> dict[str, float]:
-        curves, outcome = {}, self.outcome_
+        curves: dict[str, float] = {}
+        outcome = self.outcome_
         for part, (loss, estimates) in scores.items():
             predicted = outcome.encode(outcome.nearest(estimates))
             answers = Answers(trainer.parts[part].targets, predicted)

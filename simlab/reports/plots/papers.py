@@ -47,7 +47,7 @@ def epochs_figure(curves: pd.DataFrame) -> go.Figure:
         for curve, name, colour in lines:
             where = {**panel, "legendgroup": name}
             look = {"name": name, "showlegend": panel is panels[0], "line": {"color": colour}}
-            add_band(figure, fit[curve].unstack(), colour, where, 1, **look)
+            add_band(figure, fit[curve].unstack(), colour, where, 1, 0, **look)
     return figure.update_yaxes(range=[0, 1.02])
 
 
