@@ -19,6 +19,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         *((f"docs/{name}.md", set()) for name in ("advice", "baselines", "comparing", "jsl")),
         ("docs/development.md", set()),
         *((f"docs/{name}.md", set()) for name in ("embeddings", "outcomes", "scores", "splits")),
+        ("docs/decisions.md", set()),
     ],
 )
 def test_the_python_examples_run(page, written, tmp_path, monkeypatch):

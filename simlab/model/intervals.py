@@ -14,6 +14,9 @@ from simlab.phrases import count
 #: The share of the mean spread that is added to each. Where all the near cases agree, the spread
 #: is about 0, and one such row that is missed would widen every interval.
 SPREAD_FLOOR = 0.5
+#: Spreads that average less than this share of the errors are not used. They say nothing of the
+#: errors, and a new row with an ordinary spread would get an absurd width.
+LEAST_SPREAD = 0.05
 OTHER_FITS = "rows that were held out from other fits"
 
 
@@ -101,7 +104,9 @@ class Intervals:
         return max(math.ceil((self.rows + 1) * level - 1e-9), 1)
 
     def _units(self, spreads: np.ndarray | None) -> np.ndarray | float:
-        if spreads is None or self.spreads is None or not self.spreads.any():
+        if spreads is None or self.spreads is None:
+            return 1.0
+        if self.spreads.mean() <= LEAST_SPREAD * self.errors.mean():
             return 1.0
         return spreads + SPREAD_FLOOR * self.spreads.mean()
 

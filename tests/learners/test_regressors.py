@@ -216,6 +216,13 @@ def test_tiny_outcomes_and_two_rows_can_be_learned(estimator):
     assert np.isfinite(clone(estimator).fit(X[:2], r[:2]).predict(X)).all()
 
 
+def test_ccoats_spread_does_not_follow_its_temperature():
+    X, r = prices(60)
+    cold, hot = (CCoATRegressor(temperature=t).fit(X, r).estimate_with_spread(X) for t in (0, 9))
+    np.testing.assert_array_equal(cold[1], hot[1])
+    assert cold[1].min() > 0
+
+
 def test_a_name_follows_the_kind_of_outcome():
     assert learner_for("logistic", "ordered").name == "ridge"
     assert learner_for("lmnn", "ordered").name == "lmnn"

@@ -227,3 +227,8 @@ def test_a_level_beyond_the_rows_is_warned_of_and_a_senseless_one_refused():
 def test_spreads_that_are_all_zero_give_equal_widths():
     intervals = Intervals(np.arange(9.0), np.zeros(9), "rows")
     assert intervals.half_widths(0.9, np.array([0.0, 2.0])) == 8
+
+
+def test_spreads_that_say_nothing_of_the_errors_give_no_absurd_width():
+    intervals = Intervals(np.arange(1.0, 20), np.full(19, 1e-20), "rows")
+    assert intervals.half_widths(0.9, np.array([3.0])) == 18

@@ -24,6 +24,7 @@ from simlab.objectives.range_energy import candidate_shares, range_energies
 MOST_CANDIDATES = 64
 FOLDS, ENOUGH_ROWS, MOST_CASES = 5, 200, 2000  # behind the automatic temperature
 TEMPERATURES = np.r_[0, np.logspace(-3, 2, 21)]  # as shares of a typical difference in energy
+SPREAD_CASES = 10
 A_SCAN = 3e-9  # seconds for a row, a case and a candidate
 
 
@@ -92,6 +93,15 @@ class CCoATRegressor(EnergyRegressor, CaseKeeper):
     def predict_seconds(self, size: Size, queries: int) -> float:
         scans = queries * size.labelled * MOST_CANDIDATES * A_SCAN
         return super().predict_seconds(size, queries) + scans
+
+    def estimate_with_spread(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """`estimate`, and the standard deviation of the ten nearest cases' outcomes.
+
+        That of the candidates would follow the temperature, which differs much from fit to fit.
+        """
+        rows = self._new_rows(X)
+        positions = self.cases_.nearest(rows, SPREAD_CASES).positions
+        return self._estimates(rows), self._case_targets()[positions].std(axis=1)
 
     def _chances(self, X: np.ndarray) -> np.ndarray:
         return self._weigh(self._energies(X, self.candidates_), self.temperature_)
