@@ -214,3 +214,24 @@ def test_a_table_changes_its_kind_of_outcome_and_back():
     stars = read_table(file(x=NOISE, stars=[1, 2, ""]), "stars")
     assert stars.with_outcome("number").labels.dropna().tolist() == [1.0, 2.0] * 10
     assert stars.with_outcome("number").with_outcome("class").fingerprint == stars.fingerprint
+
+
+@pytest.mark.parametrize("written", ["${:,}", "£ {}", "{}€"])
+@pytest.mark.parametrize("signed", [3, 25])
+def test_a_price_may_have_its_currency_sign_in_only_some_cells(written, signed):
+    cells = [written.format(price) for price in PRICES[:signed]] + PRICES[signed:-1] + ["POA"]
+    text = pd.DataFrame({"Power": np.arange(30) % 7, "Price": cells}).to_csv(index=False)
+    table = read_table(io.BytesIO(text.encode()), label="Price", outcome="number")
+    np.testing.assert_array_equal(table.labels, [*PRICES[:-1], np.nan])
+    assert warned(table, f"in only {signed} cells")
+    assert warned(table, "has text in 1 cell")
+
+
+def test_prices_in_two_currencies_are_not_mixed():
+    table = read_table(cars(["$5000", "£6000", *PRICES[2:]]), label="Price", outcome="number")
+    assert table.labels.isna().sum() == 2
+
+
+def test_a_rare_grade_is_called_a_grade():
+    table = read_table(cars(["low", "high"] * 14 + ["medium"] * 2), "Price", outcome="ordered")
+    assert warned(table, "Some grades have fewer than 5 rows")

@@ -32,9 +32,16 @@ _TINY = 5
 
 
 def read_labels(
-    table: Columns, column: Column, keep_apart: bool | Iterable[str], report: Report
+    table: Columns,
+    column: Column,
+    keep_apart: bool | Iterable[str],
+    report: Report,
+    plural: str = "classes",
 ) -> pd.Series:
-    """The labels as text or, if all are whole numbers, as nullable integers."""
+    """The labels as text or, if all are whole numbers, as nullable integers.
+
+    ``plural`` is what a warning calls them.
+    """
     name = quote(column.name)
     cells = blank_out(tidy_cells(column.text, column.declared), BLANKS)
     # Leave room for spellings that merge, but do not walk through a million measurements.
@@ -48,7 +55,7 @@ def read_labels(
     apart = _labels_to_keep_apart(keep_apart, sizes, report)
     classes = _classes(sizes, apart, set(declared_spellings(column.declared).values()), report)
     cells = pa.array(classes).take(pc.index_in(cells, pa.array(list(sizes), pa.string())))
-    _check_classes(cells, name, report)
+    _check_classes(cells, name, report, plural)
     if pa.types.is_string(cells.type):
         return as_series(cells).rename(column.name)
     return cells.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get).rename(column.name)
@@ -199,7 +206,7 @@ def _with_sizes(labels: list[str], sizes: dict[str, int]) -> str:
     return listing(f"{quote(label)} ({count(sizes[label], 'row')})" for label in labels)
 
 
-def _check_classes(cells: pa.Array, name: str, report: Report) -> None:
+def _check_classes(cells: pa.Array, name: str, report: Report, plural: str) -> None:
     sizes = _sizes(cells.cast(pa.string()))
     _check_class_count(len(sizes), name)
     if cells.null_count:
@@ -216,6 +223,6 @@ def _check_classes(cells: pa.Array, name: str, report: Report) -> None:
         )
     elif tiny := [f"{quote(label)} ({size})" for label, size in sizes.items() if size < _TINY]:
         report.warn(
-            f"Some classes have fewer than {_TINY} rows, too few to learn from and test on: "
+            f"Some {plural} have fewer than {_TINY} rows, too few to learn from and test on: "
             f"{listing(tiny)}."
         )

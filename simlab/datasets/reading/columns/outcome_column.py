@@ -57,7 +57,8 @@ def read_outcome(
                 "different numbers. If they are codes or grades, choose another kind of outcome."
             )
         return read_number(table, values, wanted.decimal, report), kind
-    labels = read_labels(table, values.column, wanted.keep_apart, report)
+    plural = "grades" if kind == "ordered" else "classes"
+    labels = read_labels(table, values.column, wanted.keep_apart, report, plural)
     if kind == "ordered":
         return _as_grades(labels, values.column, wanted.order, report), kind
     if wanted.kind is None:
