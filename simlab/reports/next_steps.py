@@ -14,7 +14,7 @@ from simlab.learners.automatic.autometric import AutoMetric
 from simlab.objectives import ClassEnergy
 from simlab.phrases import count, duration
 from simlab.reports.run_summaries import method_titles
-from simlab.reports.verdicts import missed_classes
+from simlab.reports.verdicts import missed_classes, scarce_class
 
 MORE_TIME = 4
 RARER = 2  # class weights can help a class with at most half the rows of the largest
@@ -78,6 +78,12 @@ WEIGH = NextStep(
     "More of a rare class is then found, at the price of more false alarms.",
     "simlab train with --class-weight balanced",
     {"class_weight": "balanced"},
+)
+TEST_ON_FOLDS = NextStep(
+    "Test on 5 folds",
+    "Every case of the rare class is then tested in turn, so the score depends less on luck.",
+    "simlab compare with --folds 5",
+    {"folds": 5},
 )
 READ_AS_GRADES = NextStep(
     "Read them as grades",
@@ -146,6 +152,8 @@ def suggestions(run: Run, others: Iterable[Run] = ()) -> list[NextStep]:
     column = next((leak.group for leak in data.leaks if leak.group), None)
     if column is not None and data.setup.group is None and data.setup.time is None:
         steps.append(_split_by(column))
+    if _folds_would_help(run) and _is_new(TEST_ON_FOLDS, run, others):
+        steps.append(TEST_ON_FOLDS)
     if _misses_a_rare_class(run) and _is_new(WEIGH, run, others):
         steps.append(WEIGH)
     if data.table.outcome == "class" and data.table.reading and data.table.reading.order:
@@ -174,6 +182,16 @@ def _split_by(column: str) -> NextStep:
         f"simlab train with --group {shlex.quote(column)}",
         setup={"group": column},
     )
+
+
+def _folds_would_help(run: Run) -> bool:
+    """Whether one split tests few cases of a class that has more."""
+    assert run.evaluation is not None
+    scarce = scarce_class(run.evaluation)
+    if scarce is None or run.inputs.training.folds > 1:
+        return False
+    name, rows, _ = scarce
+    return bool((run.inputs.data.table.labels == name).sum() > rows)
 
 
 def _misses_a_rare_class(run: Run) -> bool:

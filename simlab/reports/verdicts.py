@@ -1,6 +1,7 @@
 """A run's test results in plain sentences, for the pages, the report and the command line."""
 
 import numpy as np
+import pandas as pd
 
 from simlab.background.run import Run
 from simlab.datasets.scores import SCORES, number_text
@@ -12,8 +13,11 @@ from simlab.phrases import count, listing
 from simlab.reports.run_summaries import interval_text
 
 FEWEST_ROWS = 3  # of a class, to say that most of them are missed
+FEW_CASES = 10  # with fewer of a class, a score that weighs the classes alike is mostly luck
 MOST_NAMED = 3
 COVERAGE_SLACK = 0.03
+SHIFTED_R2 = -0.25  # the training rows' mean is then half a deviation from the test rows'
+CLASSWISE_SCORES = ("balanced_accuracy", "roc_auc", "average_precision")
 
 
 def verdicts(run: Run) -> list[str]:
@@ -21,8 +25,8 @@ def verdicts(run: Run) -> list[str]:
     evaluation = run.evaluation
     if evaluation is None:
         return []
-    found = [_against_trivial(evaluation), _missed(evaluation), _too_narrow(evaluation)]
-    return [sentence for sentence in found if sentence]
+    checks = (_few_cases, _shifted, _against_trivial, _missed, _too_narrow)
+    return [sentence for check in checks if (sentence := check(evaluation))]
 
 
 def headline_sentence(run: Run) -> str:
@@ -91,6 +95,49 @@ def missed_classes(evaluation: Evaluation) -> list[tuple[object, int, int]]:
     table = evaluation.per_class().sort_values("recall", kind="stable")
     table = table[(table["recall"] < 0.5) & (table["rows"] >= FEWEST_ROWS)]
     return list(zip(table.index, table["rows"] - table["right"], table["rows"], strict=True))
+
+
+def scarce_class(evaluation: Evaluation) -> tuple[object, int, int] | None:
+    """A class that counts in the headline as much as any other, but has few cases to test.
+
+    Returns its name, its test rows and their groups. The rows of one group are one case.
+    """
+    if evaluation.kind != "class" or evaluation.headline.name not in CLASSWISE_SCORES:
+        return None
+    actual, groups = evaluation.answers().actual, evaluation.groups
+    cases = pd.Series(np.arange(len(actual)) if groups is None else groups).groupby(actual)
+    sizes = cases.nunique()
+    if sizes.min() >= FEW_CASES:
+        return None
+    code = sizes.idxmin()
+    return evaluation.classes[code], int(cases.size()[code]), int(sizes[code])
+
+
+def _few_cases(evaluation: Evaluation) -> str | None:
+    scarce = scarce_class(evaluation)
+    if scarce is None:
+        return None
+    name, rows, groups = scarce
+    among = f", from {count(groups, 'group')}" if groups < rows else ""
+    return (
+        f"The {evaluation.headline.title} rests on only {count(rows, 'test row')} of '{name}'"
+        f"{among}. Other cases could give a very different score, even outside its interval."
+    )
+
+
+def _shifted(evaluation: Evaluation) -> str | None:
+    """Why the trivial answer's R² is far from the 0 that the score's description promises."""
+    if evaluation.kind != "number" or "trivial" not in evaluation.methods:
+        return None
+    trivial, answers = evaluation.score("r2", "trivial"), evaluation.answers("trivial")
+    if np.isnan(trivial) or trivial > SHIFTED_R2:
+        return None
+    return (
+        "The test rows' outcomes differ from those that were trained on, so always answering "
+        f"{trivial_answer(evaluation)} gets an R² of {SCORES['r2'].text(trivial)}. An R² of 0 "
+        f"would take the test rows' own mean, {number_text(answers.actual.mean())}, which no model "
+        "was told."
+    )
 
 
 def _against_trivial(evaluation: Evaluation) -> str | None:

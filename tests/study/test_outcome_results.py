@@ -196,3 +196,27 @@ def test_the_notebook_repeats_a_run_and_its_refit(table, setup, settings):
         if model.has_intervals:
             ends = names["model"].predict_interval(names["X"])
             assert_array_equal(ends, model.predict_interval(table.features))
+
+
+def test_a_score_that_rests_on_a_few_rare_cases_says_so_and_offers_folds():
+    study = Study(visits(), group="patient")
+    run = finished(study, "logistic")
+    assert "rests on only 6 test rows of 'ill', from 2 groups." in verdicts.verdicts(run)[0]
+    assert next_steps.TEST_ON_FOLDS in next_steps.suggestions(run)
+    folded = finished(study, **next_steps.TEST_ON_FOLDS.settings)
+    assert verdicts.scarce_class(folded.evaluation) is None
+    assert next_steps.TEST_ON_FOLDS not in next_steps.suggestions(run, study.runs)
+    assert verdicts.scarce_class(finished(study, folds=1, scoring="accuracy").evaluation) is None
+
+
+def test_a_trend_in_time_explains_why_the_mean_scores_far_below_zero():
+    table = prices()
+    assert verdicts.verdicts(finished(Study(table, time="sold"), "ridge")) == []
+    rising = replace(table, labels=table.labels + 50 * np.arange(len(table)))
+    run = finished(Study(rising, time="sold"), "ridge")
+    assert f"gets an R² of {run.evaluation.score('r2', 'trivial'):.3f}" in verdicts.verdicts(run)[0]
+
+
+def test_long_names_under_a_confusion_matrix_slant_to_where_there_is_room():
+    figure = panels_of(finished(Study(grades()), "ridge"))["confusion-matrix"]
+    assert max(figure.layout.xaxis.autotickangles) == 0

@@ -149,6 +149,8 @@ def confusion_figure(confusion: pd.DataFrame, ordered: bool = False) -> go.Figur
             for k, name in enumerate(axis.ticktext)
         ]
         axis.update(title=title, ticktext=marked)
+    # Plotly's own slant runs to the right, where it drops a last name that leaves the figure.
+    figure.update_xaxes(autotickangles=[0, -45, -90])
     # Colours for counts would leave a rare class's whole row blank.
     counts = confusion.to_numpy()
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
