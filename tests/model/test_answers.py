@@ -325,3 +325,12 @@ def test_the_command_line_gives_intervals_the_flag_and_the_held_out_score(
     assert predicted(model)["predictions"][0]["interval level"] == 0.9
     assert "such as 0.9" in predicted(model, "--level", "90")["error"]
     assert "model of classes" in predicted(fitted(KNN(), *screening), "--level", "0.9")["error"]
+
+
+def test_the_sentence_on_differences_names_the_column_that_leads_their_chart(cars):
+    X, price = cars
+    X = X[["miles"]]
+    model = Model(KNNRegressor()).fit(X[TRAIN], price[TRAIN])
+    why = explain(model, X[:1].assign(miles=50_500.0))
+    assert why.columns().index[0] == why.gap.index[0] == "miles"
+    assert "Where this case differs from them most: miles (50500)." in why.sentences

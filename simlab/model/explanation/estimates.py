@@ -102,12 +102,11 @@ class EstimateExplanation(Explanation):
             )
         if self.by_column:
             drawing = notable_columns(self.gap, 1, 3)
-            parting = notable_columns(self.columns(), 1, 5)
-            parting = parting.drop(drawing.index, errors="ignore").head(2)
+            parting = notable_columns(self.columns(), 1, 2)
             if len(drawing):
                 said.append(f"What makes these cases nearer than the others: {listed(drawing)}.")
             if len(parting):
-                said.append(f"What sets this case apart from them: {listed(parting)}.")
+                said.append(f"Where this case differs from them most: {listed(parting)}.")
         return said
 
 

@@ -73,6 +73,7 @@ def _scores(why: Explanation, by_class: pd.Series, classes: list[Any], kind: str
 
 
 def _estimate_parts(why: EstimateExplanation, key: str) -> None:
+    mean = "weighted mean" if "weight" in why.cases else "mean"
     left, right = st.columns(2, gap="large")
     with left:
         if why.energies is not None:
@@ -84,8 +85,8 @@ def _estimate_parts(why: EstimateExplanation, key: str) -> None:
         elif why.by_column:
             columns = why.columns()
             st.caption(
-                "What sets this case apart from its nearest cases. The parts add up to their mean "
-                f"distance, {columns['contribution'].sum():.3g}."
+                "What sets this case apart from its nearest cases. The parts add up to their "
+                f"{mean} distance, {columns['contribution'].sum():.3g}."
             )
             _column_bars(columns, "part of the distance", f"{key}-apart")
     if not why.by_column:
@@ -96,8 +97,8 @@ def _estimate_parts(why: EstimateExplanation, key: str) -> None:
         near = why.columns()["contribution"].sum()
         everyone = near + why.gap["contribution"].sum()
         st.caption(
-            f"On average, the nearest cases lie at a distance of {near:.3g}, and all the cases at "
-            f"{everyone:.3g}. The parts add up to the difference, and a positive part draws the "
+            f"The nearest cases lie at a {mean} distance of {near:.3g}, against {everyone:.3g} for "
+            "all the cases. The parts add up to the difference, and a positive part draws the "
             "nearest ones near."
         )
         _column_bars(why.gap, "part of the difference", key)
