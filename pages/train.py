@@ -127,6 +127,11 @@ with view:
         )
         if shown.warmup_epochs:
             about += "The warm-up trains on a gentler loss, but the same loss is drawn throughout. "
+        if run and run.models and run.models[0].decision_:
+            about += (
+                "The curves come before the rule that decides, so they can end away from the "
+                "scores above. "
+            )
         if run and run.refit_of:
             st.caption("A refit trains on all rows, so it has no validation or test curve.")
         else:

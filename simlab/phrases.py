@@ -17,6 +17,18 @@ def name_all(names: Iterable[object]) -> str:
     return listing((f"'{name}'" for name in names), most=8)
 
 
+def said_once(notices: Iterable[str]) -> list[str]:
+    """Notices without their repeats. Of those that differ only in a share, the first is kept.
+
+    >>> said_once(["33% of the rows are odd.", "34% of the rows are odd.", "Check them."])
+    ['33% of the rows are odd.', 'Check them.']
+    """
+    first: dict[str, str] = {}
+    for notice in notices:
+        first.setdefault(re.sub(r"[\d.]+% of ", "% of ", notice), notice)
+    return list(first.values())
+
+
 def name_words(name: str) -> str:
     """A column's name in lower-case words: ``passenger id`` for ``PassengerId``."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)

@@ -20,7 +20,7 @@ from simlab.inputs.inputs import Inputs
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.learners.base import Learner
 from simlab.model import Model
-from simlab.phrases import count
+from simlab.phrases import count, said_once
 from simlab.training.history import History, matrix_budget
 
 
@@ -192,7 +192,7 @@ class Run(Worker):
     def notices(self) -> list[str]:
         """The warnings on the split, on the labels shown and those of the models, each once."""
         notices = [notice for model in self.models for notice in model.notices_]
-        return list(dict.fromkeys([*self._row_notices, *notices]))
+        return said_once([*self._row_notices, *notices])
 
     @cached_property
     def _row_notices(self) -> list[str]:

@@ -26,6 +26,7 @@ from simlab.learners.base import Learner
 from simlab.learners.checks import SimlabWarning
 from simlab.learners.spec import Spec
 from simlab.model import Model, resolve_learner
+from simlab.phrases import said_once
 from simlab.training.lockstep import Lockstep
 
 
@@ -132,7 +133,7 @@ class FoldRunner:
         """Fit each fold with warnings and callbacks, on threads, or else all as one GPU batch."""
         if self._trains_as_one_batch():
             notices = (notice for model in self.fit_quietly() for notice in model.notices_)
-            for notice in dict.fromkeys(notices):
+            for notice in said_once(notices):
                 warnings.warn(notice, SimlabWarning, stacklevel=3)
             return self.models
         fits = (

@@ -21,7 +21,7 @@ from simlab.experiments.measuring import comparison_cells
 from simlab.experiments.plan import CASE_BASES, ComparisonPlan, cell_name
 from simlab.experiments.pooling import Pooled, Tested
 from simlab.experiments.statistics import holm, mean_of
-from simlab.phrases import listing, name_all
+from simlab.phrases import listing, name_all, said_once
 
 _METHOD = ["method", "learner", "classifier", "case base", "references", "labels"]
 _COLUMNS = [*_METHOD, "fold", "right", "rows", "accuracy", "seconds", "settings", "device"]
@@ -141,7 +141,7 @@ class Comparison:
         """The table's and the learners' warnings, and any number per class that a class lacks."""
         cells = self.grid.finished()
         said = (f"{c['learner']}: {n}" for c in cells if not c["labels"] for n in c["notices"])
-        return [*self.table_notices, *dict.fromkeys(said), *self._size_notices]
+        return [*self.table_notices, *said_once(said), *self._size_notices]
 
     @property
     def fingerprint(self) -> str:

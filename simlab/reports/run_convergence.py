@@ -71,7 +71,7 @@ class Convergence:
         best = self.fits[0]
         ties = ", ".join(fit.family for fit in self.fits[1:] if fit.tied)
         tie = f" It ties with {ties} (BIC within 2)." if ties else ""
-        return f"The best fit is {best.family}, with R² = {best.r2:.3f}.{tie}"
+        return f"The best fit is {best.family}, with R² = {best.r2:.3f} on the steps.{tie}"
 
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(

@@ -41,7 +41,7 @@ def test_a_rare_class_is_offered_weights_a_threshold_and_costs():
     labelled(app.number_input, "Answer 'ill' from a probability of (%)").set_value(20).run()
     assert study.inputs.training.threshold == 0.2
     labelled(app.selectbox, "How to decide").set_value("costs").run()
-    labelled(app.number_input, "Cost of taking 'ill' for 'well'").set_value(20).run()
+    labelled(app.number_input, "Cost of answering 'well' when it is 'ill'").set_value(20).run()
     training = study.inputs.training
     assert (training.threshold, training.costs) == (None, {"ill": {"well": 20}})
 

@@ -194,7 +194,7 @@ def _costs(study: Study) -> None:
     for true, answer in permutations(range(len(classes)), 2):
         change = partial(_set_cost, study, (classes[true], classes[answer]))
         widgets.number_input(
-            f"Cost of taking '{plain(classes[true])}' for '{plain(classes[answer])}'",
+            f"Cost of answering '{plain(classes[answer])}' when it is '{plain(classes[true])}'",
             0.0,
             None,
             widgets.bound(f"training-cost-{true}-{answer}", float(costs[true, answer]), change),
