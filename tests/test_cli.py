@@ -1,5 +1,6 @@
 import io
 import json
+from contextlib import redirect_stderr, redirect_stdout
 
 import pandas as pd
 import pytest
@@ -170,3 +171,9 @@ def test_compare_prints_its_curve_and_names_a_size_that_no_class_has(orchard_fil
     result = simlab("compare", orchard_file, *settings)
     assert "by labels per class" in result.stdout
     assert "No class has 500 rows" in result.stderr
+
+
+def test_output_can_go_to_a_stream_in_memory(orchard_file):
+    with redirect_stdout(io.StringIO()) as stream, redirect_stderr(io.StringIO()):
+        app(["inspect", str(orchard_file)], standalone_mode=False)
+    assert "120 rows, 5 features" in stream.getvalue()

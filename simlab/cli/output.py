@@ -57,4 +57,5 @@ def finish(
 def _say(line: str, stream: Any) -> None:
     """Print without the control characters that a file's text could steer a terminal with."""
     line = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line)
-    print(line.encode(stream.encoding, "replace").decode(stream.encoding), file=stream)
+    encoding = stream.encoding or "utf-8"  # a stream in memory has none
+    print(line.encode(encoding, "replace").decode(encoding), file=stream)
