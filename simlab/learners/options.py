@@ -144,8 +144,8 @@ XCOSIL_REGRESSOR = (
     *COSIL[:2],
     replace(
         SOFTNN[2],
-        help="Keeps the metric simple, against overfitting. Automatic means 0.3 for a matrix, and "
-        "otherwise 1. Noisy tables need more.",
+        help="Keeps the metric simple, against overfitting. Automatic means 1 for a network, and "
+        "otherwise 0.3. Noisy tables need more.",
     ),
     *SOFTNN[4:],
 )

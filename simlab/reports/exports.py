@@ -15,9 +15,8 @@ from simlab.learners.spec import Spec
 from simlab.model.predictions import prediction_table
 from simlab.phrases import name_all
 from simlab.reports.choice_panels import choice_heading
-from simlab.reports.metric_panels import reading
+from simlab.reports.metric_panels import reading, weight_names
 from simlab.reports.notebook import notebook
-from simlab.reports.run_panels import weight_names
 from simlab.reports.run_summaries import method_titles
 
 MOST_COLUMNS = 100  # whose curves and local similarities are exported

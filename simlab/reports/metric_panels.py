@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from simlab.analysis.effects import affordable_rows
+from simlab.analysis.goodness import problem_names
 from simlab.analysis.reading import MetricReading, embedding_at, read_metric
 from simlab.background.run import Run
 from simlab.embeddings import Spline
@@ -169,3 +170,8 @@ def _effects_panel(now: MetricReading) -> Panel:
         about += f" The first {MOST_FEATURES} are shown."
     figure = ranked_bars(effects.dropna(), "movement when shuffled", ".0%")
     return Panel("column-effects", "Each column's effect", about, figure)
+
+
+def weight_names(model: Model) -> list[str]:
+    """What each of a model's sets of weights is for. A regressor has one."""
+    return ["The estimate"] if model.spec.regresses else problem_names(model.learner_)

@@ -11,7 +11,6 @@ from simlab.background.run import Run
 from simlab.datasets.encoders import Category, Encoder
 from simlab.datasets.preprocessing import Preprocessor
 from simlab.embeddings import Embedding
-from simlab.model import Model
 from simlab.reports import metric_panels
 from simlab.reports.panel import Panel
 from simlab.reports.plots.weights import add_landmarks, margins_figure, signed_bars
@@ -31,12 +30,7 @@ def epochs_kept(run: Run, fold: int) -> tuple[list[int], int]:
 def problems(run: Run, fold: int) -> list[str]:
     """What each of a classifier's sets of weights separates; none for a metric."""
     model = run.models[fold]
-    return weight_names(model) if model.spec.weighs else []
-
-
-def weight_names(model: Model) -> list[str]:
-    """What each of a model's sets of weights is for. A regressor has one."""
-    return ["The estimate"] if model.spec.regresses else goodness.problem_names(model.learner_)
+    return metric_panels.weight_names(model) if model.spec.weighs else []
 
 
 def has_categories(run: Run, fold: int) -> bool:

@@ -19,7 +19,7 @@ from simlab.datasets.cases import Cases
 from simlab.embeddings import EMBEDDINGS, Linear, Network, Spline
 from simlab.experiments.grid import Interrupted
 from simlab.objectives import neighbour_vote
-from simlab.training import torch_trainers
+from simlab.training import torch_trainers, voters
 from simlab.training.averaging import Shape
 from simlab.training.knots import fit_basis
 from simlab.training.torch_embeddings import torch_embedding
@@ -127,7 +127,7 @@ def test_all_the_rows_vote_in_a_narrower_neighbourhood_than_the_candidates(monke
     X, y = make_classification(3584, 6, n_informative=4, n_clusters_per_class=6, random_state=0)
     learner = brief(SoftNN(embedding), n_candidates=48, batch_size=32, curves=False)
     narrow = clone(learner).fit(X[:3072], y[:3072])
-    monkeypatch.setattr(torch_trainers, "NARROWING", 0)
+    monkeypatch.setattr(voters, "NARROWING", 0)
     wide = clone(learner).fit(X[:3072], y[:3072])
     assert_allclose(narrow.transform(X), 2 * wide.transform(X), atol=1e-9)  # 3072 / 48 is 2⁶
     losses = [log_loss(y[3072:], each.predict_proba(X[3072:])) for each in (narrow, wide)]
@@ -238,9 +238,9 @@ def test_the_pairs_in_an_epoch_of_votes_grow_only_with_the_rows(monkeypatch):
         pairs.append(batch * len(targets))
         return vote_loss(points, targets, batch, groups)
 
-    def scoring(distances):
+    def scoring(distances, factors):
         pairs.append(distances.size)
-        return weigh(distances)
+        return weigh(distances, factors)
 
     monkeypatch.setattr(torch_trainers, "vote_loss", training)
     monkeypatch.setattr(neighbour_vote, "vote_weights", scoring)

@@ -31,7 +31,7 @@ from simlab.training.trainer import Schedule
 
 CANDIDATES = 48
 HEADS = 4
-MATRIX_DECAY, BENT_DECAY = 0.3, 1.0
+DECAY, NETWORK_DECAY = 0.3, 1.0
 BEYOND_SHARE = 0.25  # of the training rows may lie outside the references' range without a notice
 
 
@@ -61,7 +61,7 @@ class XCoSiLRegressor(GivenReferencesMixin, DescentRegressor, EnergyRegressor):
     batch_size : int or "auto", default="auto"
         ``"auto"`` is an eighth of the rows, but from 16 to 256.
     weight_decay : float or "auto", default="auto"
-        The strength of the regularisation. ``"auto"`` is 0.3 for a matrix, and otherwise 1.
+        The strength of the regularisation. ``"auto"`` is 1 for a network, and otherwise 0.3.
     diagonal, n_components, early_stopping, patience, validation_fraction, warm_start, curves
     n_jobs, device, random_state
         As for `XCoSiL`.
@@ -234,7 +234,7 @@ class XCoSiLRegressor(GivenReferencesMixin, DescentRegressor, EnergyRegressor):
         return super()._shape._replace(most_heads=HEADS)
 
     def _schedule(self, trainer: Any) -> Schedule:
-        decay = MATRIX_DECAY if self.embedding == "linear" else BENT_DECAY
+        decay = NETWORK_DECAY if self.embedding == "network" else DECAY
         return Schedule(
             rate=self._rate,
             batch_size=automatic_batch(self.batch_size, trainer.parts["train"].size),
