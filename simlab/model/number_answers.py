@@ -58,6 +58,8 @@ class CaseEstimate:
         All the grades in order; empty for a number.
     spread : float
         The difference that matters in a number, which sets how many digits are shown.
+    of_references : bool
+        Whether the ``cases`` are the nearest of a few references, and not of all training rows.
     """
 
     predicted: Any
@@ -68,6 +70,7 @@ class CaseEstimate:
     basis: str
     grades: tuple[Any, ...]
     spread: float
+    of_references: bool = False
 
     def text(self, value: Any) -> str:
         """A prediction or an end of the interval, as it stands in a sentence."""
@@ -96,7 +99,8 @@ class CaseEstimate:
         k = len(self.cases)
         named = listing(map(self.case_text, self.cases["case"], self.cases["outcome"]))
         if "weight" not in self.cases:
-            lead = "The nearest is" if k == 1 else f"The {k} nearest are"
+            noun = "reference case" if self.of_references else "training case"
+            lead = f"The nearest {noun} is" if k == 1 else f"The {k} nearest {noun}s are"
             return [f"{self.headline}.", f"{self.basis} {lead} {named}."]
         these = "this case" if k == 1 else f"these {k} cases"
         if np.isclose(share := self.cases["weight"].sum(), 1, rtol=0, atol=1e-9):
@@ -174,6 +178,7 @@ def estimate_case(
         basis_sentence(model),
         grades,
         min(filter(None, spreads), default=0.0),
+        model.kept_rows_ is None and not model.predictor_.holds_every_row,
     )
 
 

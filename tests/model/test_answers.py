@@ -128,6 +128,7 @@ def test_an_energy_names_real_cases_and_gives_them_no_weight(cars, reference):
     assert why.energies["weight"] @ why.energies["outcome"] == pytest.approx(why.winner)
     assert_allclose(why.energies["energy"], model.energy(X[:1])[0])
     assert f"the {model.case_base.size} reference cases" in str(why)
+    assert ("5 nearest reference cases are" in str(why)) == (reference == "medoids")
     points = why.references["case"].str.startswith("generated, like car")
     assert points.all() == ("generated" in str(why)) == (reference == "kmeans")
     assert "flatters" not in str(why)
