@@ -58,7 +58,8 @@ def hold_widget_scripts(visitor):
 
 
 def shown_by_widgets(visitor):
-    for closed in visitor.page.locator("details:not([open]) > summary").all():
+    # The last comes first, since opening one renumbers those after it.
+    for closed in reversed(visitor.page.locator("details:not([open]) > summary").all()):
         closed.click()
     for box in visitor.page.locator("[data-testid=stSelectbox] input").all():
         expect(box).not_to_have_value("")
