@@ -21,6 +21,10 @@ REGRESSOR_CANDIDATES: Candidates = {
     "XCoSiL, a matrix": (XCoSiLRegressor, {}),
     "SoftNN, smooth curves": (SoftNNRegressor, {"weight_decay": 3.0}),
     "SoftNN, curves": (SoftNNRegressor, {}),
+    "SoftNN, a smooth network": (
+        SoftNNRegressor,
+        {"embedding": "network", "weight_decay": 4.0, "epochs": 12},
+    ),
     "SoftNN, a network": (SoftNNRegressor, {"embedding": "network"}),
 }
 
