@@ -18,13 +18,19 @@ STEPS = {
     "results": ("Results", "grid_view"),
     "convergence": ("Convergence", "trending_down"),
     "predict": ("Predict", "target"),
+    "similar": ("Similar cases", "manage_search"),
     "export": ("Save and export", "download"),
 }
 # The pages that stand beside the steps, in menus of their own.
+JUDGING = {
+    "judge": ("Questions", "compare_arrows"),
+    "weights": ("Column weights", "tune"),
+    "label": ("Label rows", "label"),
+}
 MEASURING = {"compare": ("Compare", "leaderboard"), "papers": ("Papers", "science")}
 TEACHING = {"playground": ("Playground", "toys"), "lessons": ("Lessons", "school")}
-MENUS = {"": STEPS, "Measure": MEASURING, "Learn": TEACHING}
-PAGES = STEPS | MEASURING | TEACHING
+MENUS = {"": STEPS, "Teach": JUDGING, "Measure": MEASURING, "Learn": TEACHING}
+PAGES = STEPS | JUDGING | MEASURING | TEACHING
 
 
 def page(name: str) -> st.Page:

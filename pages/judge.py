@@ -1,0 +1,3 @@
+from simlab.ui import steps
+
+steps.begin("judge", "")
