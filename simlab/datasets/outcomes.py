@@ -12,6 +12,8 @@ from simlab.datasets.labels import class_codes, find_classes, split_labels
 from simlab.phrases import name_all
 
 Kind = Literal["class", "ordered", "number"]
+#: What a table's labels can be: one of those, or nothing to learn from yet.
+TableKind = Kind | Literal["none"]
 MOST_STRATA, ROWS_A_STRATUM = 10, 20  # into which splits cut a number's range
 LARGEST_NUMBER = 1e100  # beyond it, sums of squared errors overflow
 
@@ -295,6 +297,15 @@ OUTCOMES: dict[Kind, type[Outcome]] = {"class": Classes, "ordered": Ordered, "nu
 def check_kind(kind: Any) -> Kind:
     if not isinstance(kind, str) or kind not in OUTCOMES:
         raise ValueError(f"The kind of outcome is one of {name_all(OUTCOMES)}, not {kind!r}.")
+    return kind
+
+
+def check_table_kind(kind: Any) -> TableKind:
+    if not isinstance(kind, str) or kind not in (*OUTCOMES, "none"):
+        raise ValueError(
+            f"The kind of outcome is one of {name_all(OUTCOMES)}, not {kind!r}. A table that has "
+            "no outcome takes 'none'."
+        )
     return kind
 
 

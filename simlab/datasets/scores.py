@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 
-from simlab.datasets.outcomes import Kind, Numbers
+from simlab.datasets.outcomes import Kind, Numbers, TableKind
 from simlab.phrases import name_all
 
 UNEQUAL_RATIO = 5  # classes are very unequal if the largest has this many times another's rows
@@ -248,8 +248,9 @@ _ALL = (
     ),
 )
 SCORES = {score.name: score for score in _ALL}
-USUAL: dict[Kind, str] = {"class": "accuracy", "ordered": "mae", "number": "r2"}
-_KIND_WORDS = {"class": "classes", "ordered": "grades", "number": "a number"}
+# The labels that a table with no outcome is given are classes, so it has the scores of classes.
+USUAL: dict[str, str] = {"class": "accuracy", "ordered": "mae", "number": "r2", "none": "accuracy"}
+_KIND_WORDS = {"class": "classes", "ordered": "grades", "number": "a number", "none": "classes"}
 _OTHER_NAMES = {  # scikit-learn's, whose signs simlab does not follow
     "neg_log_loss": "log_loss",
     "neg_mean_absolute_error": "mae",
@@ -259,9 +260,9 @@ _OTHER_NAMES = {  # scikit-learn's, whose signs simlab does not follow
 }
 
 
-def scores_for(kind: Kind) -> list[Score]:
+def scores_for(kind: TableKind) -> list[Score]:
     """The scores that suit a kind of outcome, with the usual one first."""
-    suited = [score for score in _ALL if kind in score.kinds]
+    suited = [score for score in _ALL if ("class" if kind == "none" else kind) in score.kinds]
     return sorted(suited, key=lambda score: score.name != USUAL[kind])
 
 

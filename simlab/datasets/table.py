@@ -12,7 +12,7 @@ from simlab.datasets.encoders import settle_types
 from simlab.datasets.encoders.cells import as_text
 from simlab.datasets.frames import CATEGORIES, as_frame, as_labels, has_names
 from simlab.datasets.grades import find_order, in_order
-from simlab.datasets.outcomes import Kind, Numbers, check_kind, is_ordered
+from simlab.datasets.outcomes import Kind, Numbers, TableKind, check_table_kind, is_ordered
 from simlab.phrases import name_all
 
 Role = Literal["feature", "class", "id", "ignored"]
@@ -40,7 +40,7 @@ class Reading:
         Each group of labels that were read as one class, the commonest first.
     kept_apart : list of str
         The labels that would have been merged, had ``keep_apart`` not named them.
-    outcome : {"class", "ordered", "number"}
+    outcome : {"class", "ordered", "number", "none"}
         What kind of thing the labels were read as.
     order : list of str
         The grades from lowest to highest. In an error about their order, the labels to put in one.
@@ -56,21 +56,21 @@ class Reading:
     sheets_read: list[str] = field(default_factory=list)
     merges: list[list[str]] = field(default_factory=list)
     kept_apart: list[str] = field(default_factory=list)
-    outcome: Kind = "class"
+    outcome: TableKind = "class"
     order: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Cases with their classes. Rows are numbered from 0 in every frame.
+    """Cases, with their outcomes if they have any. Rows are numbered from 0 in every frame.
 
     Attributes
     ----------
     features : DataFrame
         The feature columns as read, unscaled: ``float64`` or ``str``, NaN where missing. An
         ordered category is an ordered ``Categorical``. Polars and Arrow frames are converted.
-    labels : Series
-        The class of each row, missing where the row is unlabelled.
+    labels : Series, optional
+        The class of each row, missing where the row is unlabelled. Left out, they all are.
     ids : DataFrame
         Text columns that identify a row. They are shown, and never learned from.
     notes : list of str
@@ -81,16 +81,22 @@ class Table:
         What the table is called, and where it comes from.
     reading : Reading or None
         How the file was read, if the table came from one.
-    outcome : {"class", "ordered", "number"}
+    outcome : {"class", "ordered", "number", "none"}
         What kind of thing the labels are. Left out, it is "number" if some are fractions, and
         otherwise "class". Grades become an ordered ``Categorical``, and numbers ``float64``.
+        It is "none" while no row has a label, or the few that do are all of one class.
     ignored : DataFrame
         Columns that are neither learned from nor shown, such as dates, as the file wrote them.
         They are kept so that the rows can be split by one.
+
+    Examples
+    --------
+    >>> Table(pd.DataFrame({"height": [12.0, 20.5]}))
+    Table('table': 2 rows, 1 features, no outcome)
     """
 
     features: pd.DataFrame
-    labels: pd.Series
+    labels: pd.Series = None  # type: ignore[assignment]
     ids: pd.DataFrame = field(default_factory=pd.DataFrame)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -103,7 +109,8 @@ class Table:
     def __post_init__(self) -> None:
         if not has_names(self.features):
             raise ValueError("A Table needs a DataFrame of features, and a label for each row.")
-        features, labels = as_frame(self.features), as_labels(self.labels)
+        features = as_frame(self.features)
+        labels = no_labels(len(features)) if self.labels is None else as_labels(self.labels)
         if len(features) != len(labels):
             raise ValueError(
                 f"A Table needs a label for each row, but there are {len(features):,} rows and "
@@ -115,7 +122,7 @@ class Table:
         if self.reading is not None:
             features = _with_codes_as_text(features)
         ids = self.ids if isinstance(self.ids, pd.DataFrame) else as_frame(self.ids)
-        outcome = guessed_kind(labels) if self.outcome is None else check_kind(self.outcome)
+        outcome = _kind_of(labels, self.outcome)
         if outcome == "number":
             labels = Numbers().series(labels)
         elif outcome == "ordered" and not is_ordered(labels):
@@ -138,10 +145,16 @@ class Table:
             "class": f"{len(self.classes)} classes",
             "ordered": f"{len(self.classes)} grades",
             "number": "a numeric outcome",
+            "none": "no outcome",
         }[self.outcome]
         return (
             f"Table({self.name!r}: {len(self)} rows, {self.features.shape[1]} features, {outcome})"
         )
+
+    @property
+    def has_outcome(self) -> bool:
+        """Whether the labels give a learner something to predict."""
+        return self.outcome != "none"
 
     @property
     def column_names(self) -> list[str]:
@@ -170,12 +183,17 @@ class Table:
         ids[name] = values.astype(object).map(as_text, na_action="ignore").astype("str")
         return replace(self, features=self.features.drop(columns=name), ids=ids)
 
-    def with_outcome(self, outcome: Kind, order: Iterable[Any] | None = None) -> "Table":
+    def with_outcome(self, outcome: TableKind, order: Iterable[Any] | None = None) -> "Table":
         """The table with its labels taken as classes, as grades or as a number.
 
         Without an ``order``, grades keep the one that they have, or take the one that they show.
+        With "none", the labels become the last feature.
         """
-        outcome, labels = check_kind(outcome), self.labels
+        outcome, labels = check_table_kind(outcome), self.labels
+        if outcome == "none":
+            return self._without_outcome()
+        if labels.isna().all():
+            raise ValueError("No row has a label, so there is no outcome to take another way.")
         labels = _as_numbers(labels) if outcome == "number" else _as_classes(labels)
         if outcome == "ordered":
             if order is None and is_ordered(self.labels):
@@ -191,6 +209,20 @@ class Table:
             grades = labels.cat.categories if outcome == "ordered" else []
             reading = replace(reading, outcome=outcome, order=[str(grade) for grade in grades])
         return replace(self, labels=labels, outcome=outcome, reading=reading)
+
+    def _without_outcome(self) -> "Table":
+        if not self.has_outcome:
+            return self
+        name = "outcome" if self.labels.name is None else str(self.labels.name)
+        while name in self.column_names:
+            name += " (outcome)"
+        features, reading = self.features.copy(), self.reading
+        features[name] = self.labels.astype("category") if self.outcome == "class" else self.labels
+        if reading is not None:
+            roles = reading.roles | {name: "feature"}
+            reading = replace(reading, roles=roles, outcome="none", order=[])
+        labels = no_labels(len(self))
+        return replace(self, features=features, labels=labels, outcome="none", reading=reading)
 
     @cached_property
     def classes(self) -> list[Any]:
@@ -223,6 +255,24 @@ class Table:
         if self.outcome != "class":
             digest.update(repr((self.outcome, self.classes)).encode())
         return digest.hexdigest()[:32]
+
+
+def no_labels(n_rows: int, name: str | None = None) -> pd.Series:
+    """The labels of a table that has none yet, under the name that they will have."""
+    return pd.Series(None, range(n_rows), dtype="str", name=name)
+
+
+def _kind_of(labels: pd.Series, given: Any) -> TableKind:
+    kind = guessed_kind(labels) if given is None else check_table_kind(given)
+    unlabelled = labels.isna()
+    if kind == "none" and labels.nunique() > 1:
+        raise ValueError(
+            "These labels are an outcome, so its kind cannot be 'none'. Leave the labels out, or "
+            "use with_outcome('none') to make them a feature."
+        )
+    if unlabelled.any() and (unlabelled.all() or (kind == "class" and labels.nunique() == 1)):
+        return "none"
+    return kind
 
 
 def guessed_kind(labels: pd.Series) -> Kind:

@@ -3,7 +3,6 @@
 import hashlib
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,19 +10,24 @@ import pandas as pd
 
 from simlab.datasets.labels import class_codes
 from simlab.datasets.leaks import Leak, find_leaks
-from simlab.datasets.outcomes import LARGEST_NUMBER, OUTCOMES, Outcome, bands
+from simlab.datasets.outcomes import OUTCOMES, Classes, Outcome, bands
 from simlab.datasets.preprocessing import Preprocessor
 from simlab.datasets.scores import number_text
 from simlab.datasets.splits import Split, split_rows
 from simlab.datasets.table import Table
 from simlab.datasets.times import as_times
+from simlab.inputs.given_labels import checked_label, corrected, is_label
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import Setup
-from simlab.phrases import name_all
+from simlab.phrases import count, name_all
 from simlab.references import Recipe
 from simlab.references.ranges import BANDS
 
 MAX_POINTS = 20_000
+NO_OUTCOME = (
+    "This table has no outcome to learn from yet. Choose a column to predict, or label rows of at "
+    "least two classes."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,8 @@ class Prepared:
     """``table`` is ``source`` with the ``corrections``: new labels for some training rows.
 
     If the setup's group is one of the source's features, it is among the table's ids instead.
+    A source with no outcome has only training rows. Its table has one once two of the
+    corrections differ: a number if they are ``float``, and otherwise classes.
     """
 
     table: Table
@@ -49,11 +55,14 @@ class Prepared:
         corrections: dict[int, Any] | None = None,
     ) -> "Prepared":
         """Split a table, unless the split is given. Pinned and corrected rows are for training."""
-        outcome = OUTCOMES[source.outcome].of(source.labels)
-        table, corrections = _corrected(source, corrections or {})
+        outcome = _outcome_of(source)
+        table, corrections = corrected(source, corrections or {})
         groups, times = _groups(source, setup), _times(source, setup)
         if setup.group is not None:
             table = table.with_id(setup.group)
+        if split is None and not source.has_outcome:
+            rows = np.arange(len(source))
+            split = Split(rows, rows[:0], rows[:0])
         split = split or split_rows(
             table.labels,
             setup.validation,
@@ -84,7 +93,14 @@ class Prepared:
 
     @cached_property
     def outcome(self) -> Outcome:
-        return OUTCOMES[self.table.outcome].of(self.table.labels)
+        """For a table with no outcome, it is the classes so far: one or none."""
+        return _outcome_of(self.table)
+
+    @cached_property
+    def given_rows(self) -> list[int]:
+        """The rows that the source leaves unlabelled, and that have been given a label."""
+        unlabelled = self.source.labels.isna().to_numpy()
+        return sorted(row for row in self.corrections if unlabelled[row])
 
     @cached_property
     def targets(self) -> np.ndarray:
@@ -151,7 +167,15 @@ class Prepared:
         """`split_notices` for any splits of this table, such as a run's folds."""
         if splits == [self.split]:
             return self.split_notices
-        return [leak.sentence for leak in self._find_leaks(splits)]
+        notices = [leak.sentence for leak in self._find_leaks(splits)]
+        tested = np.unique(np.concatenate([split.test for split in splits]))
+        if given := int(np.isin(tested, self.given_rows).sum()):
+            notices.append(
+                f"Of the {count(len(tested), 'row')} tested, {given:,} had no label in the file. "
+                "Rows that were proposed or chosen for labelling are not a random sample, so the "
+                "score on the rest of the table may be higher or lower."
+            )
+        return notices
 
     def _find_leaks(self, splits: list[Split]) -> list[Leak]:
         table, time = self.table, self.setup.time
@@ -167,7 +191,7 @@ class Prepared:
 
     def checked_label(self, label: Any) -> Any:
         """A class, a grade or a number as the table holds it. It raises if it is none of these."""
-        return _checked_label(self.table, label)
+        return checked_label(self.table, label)
 
     def changes_since(self, earlier: "Prepared") -> list[str]:
         """What differs from an earlier table, scaling and split, in words."""
@@ -186,10 +210,12 @@ class Prepared:
     @property
     def usual_method(self) -> str:
         """How a set is generated unless another method is named."""
-        return "gaussian" if self.table.outcome == "class" else "medoids"
+        return "gaussian" if self.table.outcome in ("class", "none") else "medoids"
 
     def generate(self, recipe: Recipe) -> ReferenceSet:
         """A reference set from the training rows: for each class, or along the outcome's range."""
+        if not self.table.has_outcome:
+            raise ValueError(NO_OUTCOME)
         if self.table.outcome != "class":
             return self._generate_along_range(recipe)
         train, seed = self.split.train, self.setup.seed
@@ -228,8 +254,10 @@ class Prepared:
         again, since it came from rows that may now be test rows.
         """
         rows = [row for row in old.chosen_rows if unlabelled or self.known[row]]
-        own = [point for point in old.own_points if _is_label(self.table, old.point_labels[point])]
-        if old.recipe and old.recipe.method == "gaussian" and self.table.outcome != "class":
+        own = [point for point in old.own_points if is_label(self.table, old.point_labels[point])]
+        if not self.table.has_outcome:
+            new = ReferenceSet().with_rows(rows)
+        elif old.recipe and old.recipe.method == "gaussian" and self.table.outcome != "class":
             new = self.generate(Recipe(self.usual_method)).with_rows(rows)
         elif old.recipe and (old.intact or not old.recipe.picks_rows):
             new = self.generate(old.recipe)
@@ -288,8 +316,14 @@ class Prepared:
         before, left = (set(each.labels.iloc[train].dropna()) for each in (self.source, self.table))
         if lost := [name for name in self.source.classes if name in before - left]:
             raise ValueError(f"That would leave {name_all(lost)} with no training row.")
-        if len(left) < 2:
+        if len(left) < 2 and self.source.has_outcome:
             raise ValueError("That would give every training row the same outcome.")
+
+
+def _outcome_of(table: Table) -> Outcome:
+    if not table.has_outcome:
+        return Classes(np.array(table.classes, dtype=object))
+    return OUTCOMES[table.outcome].of(table.labels)
 
 
 def _groups(table: Table, setup: Setup) -> pd.Series | None:
@@ -298,39 +332,3 @@ def _groups(table: Table, setup: Setup) -> pd.Series | None:
 
 def _times(table: Table, setup: Setup) -> np.ndarray | None:
     return None if setup.time is None else as_times(table.column(setup.time))
-
-
-def _is_label(table: Table, label: Any) -> bool:
-    if table.outcome != "number":
-        return label in table.classes
-    return isinstance(label, Real) and abs(float(label)) <= LARGEST_NUMBER
-
-
-def _checked_label(table: Table, label: Any) -> Any:
-    if table.outcome == "number":
-        if not _is_label(table, label):
-            raise ValueError(f"The outcome must be a finite number, not {label!r}.")
-        return float(label)
-    if (code := class_codes([label], table.classes)[0]) < 0:
-        raise ValueError(f"A label must be one of the classes, {name_all(table.classes)}.")
-    return table.classes[code]
-
-
-def _corrected(source: Table, corrections: dict[int, Any]) -> tuple[Table, dict[int, Any]]:
-    """The table with these labels, and those of them that differ from its own."""
-    if not corrections:
-        return source, {}
-    rows = list(corrections)
-    if not all(0 <= row < len(source) for row in rows):
-        raise ValueError(f"The table has no row at some of the positions {name_all(rows)}.")
-    asked = [_checked_label(source, label) for label in corrections.values()]
-    changed = {
-        row: label
-        for row, label, own in zip(rows, asked, source.labels.iloc[rows], strict=True)
-        if pd.isna(own) or label != own
-    }
-    if not changed:
-        return source, {}
-    labels = source.labels.copy()
-    labels.iloc[list(changed)] = list(changed.values())
-    return replace(source, labels=labels), changed

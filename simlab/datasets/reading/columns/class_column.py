@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,31 @@ def read_labels(
     if pa.types.is_string(cells.type):
         return as_series(cells).rename(column.name)
     return cells.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get).rename(column.name)
+
+
+def same_class(label: str, classes: Iterable[Any]) -> Any:
+    """The class that a file's tidy label would be merged with, or None if it would be a new one."""
+    for name in classes:
+        pair = [label, str(name)]
+        first, second = _integers(pair) or map(_spelling_key, pair)
+        if label == str(name) or (first == second and not _is_short_code(first)):
+            return name
+    return None
+
+
+def whole_number(label: str) -> int | None:
+    """The whole number that a label spells, if it does."""
+    integers = _integers([label])
+    return integers[0] if integers else None
+
+
+def _spelling_key(label: str) -> str:
+    return fold(label.removesuffix(".")) or label
+
+
+def _is_short_code(key: int | str) -> bool:
+    """In short codes, such as the genotypes Aa and aa, case carries meaning."""
+    return isinstance(key, str) and len(key) <= 2 and key != "no"
 
 
 def are_crowded(sizes: list[int]) -> bool:
@@ -157,9 +183,7 @@ def _classes(
 ) -> list[str] | list[int]:
     """The class of each label. A label in `apart` is merged with none, nor are two declared."""
     integers = _integers(list(sizes))
-    keys: Sequence[int | str] = integers or [
-        fold(label.removesuffix(".")) or label for label in sizes
-    ]
+    keys: Sequence[int | str] = integers or [_spelling_key(label) for label in sizes]
     groups: dict[int | str, list[str]] = defaultdict(list)
     for label, key in zip(sizes, keys, strict=True):
         groups[key].append(label)
@@ -169,8 +193,7 @@ def _classes(
         spellings.sort(key=lambda label: (label not in declared, -sizes[label]))
         if len(spellings) == 1 or len(declared.intersection(spellings)) > 1:
             continue
-        # In short codes, such as the genotypes Aa and aa, case carries meaning.
-        if isinstance(key, str) and len(key) <= 2 and key != "no":
+        if _is_short_code(key):
             if not apart.intersection(spellings):
                 report.warn(
                     f"The labels {_with_sizes(spellings, sizes)} look alike but were kept apart. "
