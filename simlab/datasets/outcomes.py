@@ -295,6 +295,8 @@ OUTCOMES: dict[Kind, type[Outcome]] = {"class": Classes, "ordered": Ordered, "nu
 
 
 def check_kind(kind: Any) -> Kind:
+    if isinstance(kind, str) and kind == "none":
+        raise ValueError("The table has no outcome, so there is nothing to predict or to score.")
     if not isinstance(kind, str) or kind not in OUTCOMES:
         raise ValueError(f"The kind of outcome is one of {name_all(OUTCOMES)}, not {kind!r}.")
     return kind

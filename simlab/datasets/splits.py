@@ -160,6 +160,8 @@ def fold_rows(
     """
     outcome = _outcome_type(outcome)
     rows = _checked_rows(y, pinned, groups, times, outcome)
+    if not rows.labelled.any():
+        raise ValueError("No row has a label, so there is nothing to learn from or to test on.")
     are_given = hasattr(folds, "split") or isinstance(folds, Iterable)
     if are_given and not np.isscalar(folds):  # text has a split method too
         pairs = _ask_splitter(folds, rows, X, y) if hasattr(folds, "split") else folds

@@ -6,13 +6,18 @@ from typing import Any
 import pandas as pd
 
 from simlab.datasets.leaks import looks_like_an_id
-from simlab.datasets.outcomes import Kind
+from simlab.datasets.outcomes import TableKind
 from simlab.datasets.reading import limits
 from simlab.datasets.reading.columns.feature_warnings import check_features
 from simlab.datasets.reading.columns.measurements import describe, is_numeric
 from simlab.datasets.reading.columns.numerals import Numbers, read_numbers
-from simlab.datasets.reading.columns.outcome_column import Wanted, read_outcome
-from simlab.datasets.reading.columns.roles import assign_roles, chosen_roles, named_as_id
+from simlab.datasets.reading.columns.outcome_column import Wanted, no_outcome, read_outcome
+from simlab.datasets.reading.columns.roles import (
+    assign_roles,
+    blank_label_column,
+    chosen_roles,
+    named_as_id,
+)
 from simlab.datasets.reading.columns.values import Values
 from simlab.datasets.reading.formats.recognition import read_columns
 from simlab.datasets.reading.formats.source import Source, source_name
@@ -39,7 +44,7 @@ def read_table(
     encoding: str | None = None,
     roles: Mapping[Key, Role] | None = None,
     keep_apart: bool | Iterable[str] = False,
-    outcome: Kind | None = None,
+    outcome: TableKind | None = None,
     order: Iterable[Any] | None = None,
 ) -> Table:
     """Read a table of cases from a file, deciding whatever is not given.
@@ -66,9 +71,10 @@ def read_table(
     keep_apart : bool or list of str, default=False
         Labels that look alike, such as ``Oak`` and ``oak``, are merged unless the file declares
         them. Each label listed here stays a class of its own. True merges none.
-    outcome : {"class", "ordered", "number"}, optional
+    outcome : {"class", "ordered", "number", "none"}, optional
         What kind of thing the labels are. Left out, it is a number if the column has too many
-        different numbers to be classes, and otherwise classes.
+        different numbers to be classes, and otherwise classes. With "none", no column is
+        predicted, and ``label`` may only name an empty column, for the labels to come.
     order : list, optional
         The grades from lowest to highest, which makes the outcome ordered unless it is given. Left
         out, an ordered outcome takes the order that the file declares or that the labels show.
@@ -90,6 +96,8 @@ def read_table(
     ([1.5, 2.5], ['elm', 'oak'])
     >>> read_table(b"dose,pain\\n1,severe\\n2,mild\\n", "pain", outcome="ordered").classes
     ['mild', 'severe']
+    >>> read_table(b"length,kind\\n1.5,oak\\n2.5,elm\\n", outcome="none")
+    Table('table': 2 rows, 2 features, no outcome)
     """
     with reporting() as report:
         expected = (label,) if isinstance(label, str) else ()
@@ -97,20 +105,31 @@ def read_table(
         wanted = Wanted.of(outcome, order, keep_apart, decimal)
         table = read_columns(source, options, report)
         columns = [column for column in table.columns if not column.is_empty]
-        if empty := [quote(c.name) for c in table.columns if c.named and c.is_empty]:
-            report.warn(f"Left out columns with no values: {listing(empty)}.")
+        empty = [column.name for column in table.columns if column.named and column.is_empty]
         values, numbers = _interpret(table, columns, decimal, report)
         try:
             chosen = chosen_roles(table, label, roles)
+            blank = blank_label_column(table, chosen, wanted.kind)
         except TableError:
             report.decide(roles=assign_roles(values, {}, Report()))
             raise
-        decided = assign_roles(values, chosen, report, wanted.kind)
-        report.decide(roles=decided)
+        decided = assign_roles(values, chosen, report, wanted.kind, blank)
+        report.decide(roles={c.name: decided[c.name] for c in table.columns if c.name in decided})
+        if left_out := [quote(name) for name in empty if name not in decided]:
+            report.warn(f"Left out columns with no values: {listing(left_out)}.")
         having = {role: [v for v in values if decided[v.name] == role] for role in ROLES}
-        _check_roles(having, chosen)
+        if blank is not None and decided.get(blank) == "class":
+            having["class"] = []
+        elif blank is not None:
+            report.note(f"{quote(blank)} is empty. If labels are to go there, choose no outcome.")
+            blank = None
+        _check_roles(having, chosen, wanted.kind, blank)
 
-        labels, kind = read_outcome(table, having["class"][0], wanted, report)
+        if having["class"]:
+            predicted = having["class"][0]
+            labels, kind = read_outcome(table, predicted, wanted, report, predicted.name in chosen)
+        else:
+            labels, kind = no_outcome(len(columns[0].text), blank, wanted, report)
         features = {}
         for feature in having["feature"]:
             if feature.numbers is None:
@@ -166,17 +185,25 @@ def _to_split_by(ignored: list[Values]) -> pd.DataFrame:
     return pd.DataFrame(kept)
 
 
-def _check_roles(having: dict[Role, list[Values]], chosen: dict[str, Role]) -> None:
-    if sum(map(len, having.values())) < 2:
+def _check_roles(
+    having: dict[Role, list[Values]],
+    chosen: dict[str, Role],
+    kind: TableKind | None,
+    blank: str | None,
+) -> None:
+    needs_none = kind == "none" or blank is not None
+    if sum(map(len, having.values())) < 2 and not needs_none:
         raise TableError(
-            "Only one column holds data, and a table needs a class and at least one feature. "
-            "If there are more, choose the separator.",
+            "Only one column holds data. If there are more, choose the separator. If it is the "
+            "only one, choose no outcome.",
             "separator",
         )
-    if not having["class"]:
-        empty = [name for name, role in chosen.items() if role == "class"]
-        cause = f"The class column {quote(empty[0])} is empty" if empty else "No class was found"
-        raise TableError(f"{cause}. Choose the column that holds the class.", "label")
+    named = [name for name, role in chosen.items() if role == "class"]
+    if not having["class"] and not needs_none and (named or kind):
+        cause = f"The class column {quote(named[0])} is empty" if named else "No class was found"
+        raise TableError(
+            f"{cause}. Choose the column that holds the class, or no outcome.", "label"
+        )
     if not having["feature"]:
         raise TableError("No column is left to learn from. Make at least one a feature.", "roles")
     if len(having["feature"]) > limits.MAX_FEATURES:

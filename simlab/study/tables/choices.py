@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from simlab.datasets.reading import TableError, read_table
+from simlab.datasets.reading.columns.label_guess import is_outcome_name
 from simlab.datasets.table import Reading, Table
 from simlab.inputs.settings import Upload
 from simlab.phrases import listing
@@ -58,6 +59,23 @@ def read_file(upload: Upload, options: Choices) -> Table:
     return read_table(upload.content, name=upload.name, **options)
 
 
+def with_roles(options: Choices, roles: dict[str, str], reading: Reading) -> Choices:
+    """The options with these roles. What was said of one column to predict holds for no other."""
+    if any((role == "class") != (reading.roles.get(c) == "class") for c, role in roles.items()):
+        options = {name: value for name, value in options.items() if name not in OF_OUTCOME}
+        options.pop("label", None)
+    return options | {"roles": roles}
+
+
+def predicting(options: Choices, column: str | None) -> Choices:
+    """The options with this column to predict or, for None, with no outcome."""
+    kept = {name: value for name, value in options.items() if name not in ("label", *OF_OUTCOME)}
+    roles = {name: role for name, role in options.get("roles", {}).items() if role != "class"}
+    if column is None:
+        return kept | {"roles": roles, "outcome": "none"}
+    return kept | {"roles": roles | {column: "class"}}
+
+
 def read_like(upload: Upload, given: Choices, earlier: Iterable[KnownTable]) -> Read:
     """Read a file with the choices made for the first of these tables that it is a version of.
 
@@ -85,8 +103,11 @@ class _Reader:
         given = self.given.get("roles", {})
         if "order" in self.given:
             choices = choices | {"outcome": None}
-        if "label" in self.given or "class" in given.values():
+        names_label = "label" in self.given or "class" in given.values()
+        if names_label or self.given.get("outcome") == "none":
             roles = {name: role for name, role in roles.items() if role != "class"}
+        if names_label and choices.get("outcome") == "none":
+            choices = choices | {"outcome": None}
         options = choices | self.given | {"roles": roles | given}
         return {name: value for name, value in options.items() if value not in (None, {})}
 
@@ -135,14 +156,19 @@ def _follow(reader: _Reader, known: KnownTable, reading: Reading) -> Read | None
 def _outcome_choices(known: KnownTable) -> list[Choices]:
     """What the user said of the outcome, and then ever less of it."""
     said = {name: known.options[name] for name in OF_OUTCOME if known.options.get(name)}
-    return [said, {"outcome": known.table.outcome}, {}]
+    if known.table.has_outcome:
+        return [said, {"outcome": known.table.outcome}, {}]
+    if class_name(known.table):  # the column that awaited labels is the outcome once it has them
+        return [{}, {"outcome": "none"}]
+    return [{"outcome": "none"}]
 
 
 def _chosen_roles(known: KnownTable, reading: Reading) -> dict[str, str]:
     """The roles that the user chose, and the class column whoever chose it."""
     chosen = known.options.get("roles", {})
     roles = {name: role for name, role in reading.roles.items() if name in chosen}
-    return {**roles, class_name(known.table): "class"}
+    label = class_name(known.table)
+    return {**roles, label: "class"} if label else roles
 
 
 def _with_roles(
@@ -161,9 +187,13 @@ def _with_roles(
         return None
     renamed = {names[name]: role for name, role in roles.items() if name in names}
     as_guessed = all(guessed[name] == renamed[name] for name in renamed)
-    label = names.get(class_name(old))
+    label = names.get(class_name(old)) if class_name(old) else None
     found = None
-    for outcome in _outcome_choices(known) if label else [{}]:
+    outcomes = _outcome_choices(known)
+    if label is None:
+        stays_without = not old.has_outcome and not _gained_outcome(plain, names)
+        outcomes = [{"outcome": "none"} if stays_without else {}]
+    for outcome in outcomes:
         choices = layout | outcome | {"roles": renamed}
         is_plain = isinstance(plain, Table) and as_guessed and not outcome
         table = plain if is_plain else reader.read(choices)
@@ -174,9 +204,16 @@ def _with_roles(
         if is_plain or share_most_columns(old, table, match_columns(old, table)):
             found = table, choices
             # A kind of outcome that the reader guessed follows too, if it would now guess another.
-            if outcome or table.outcome == old.outcome:
+            if outcome or table.outcome == old.outcome or not old.has_outcome:
                 break
     return found or ((plain, layout) if isinstance(plain, Table) else None)
+
+
+def _gained_outcome(new: Table | TableError, names: dict[str, str]) -> bool:
+    """Whether a file has labels in a column that is new, and is named like an outcome."""
+    if isinstance(new, TableError) or not new.has_outcome:
+        return False
+    return class_name(new) not in names.values() and is_outcome_name(class_name(new))
 
 
 def _likeness(old: Table, new: Table) -> float:
@@ -195,6 +232,8 @@ def _describe(known: KnownTable, table: Table, wanted: Choices, used: Choices) -
     decided = table.reading.roles if table.reading else {}
     followed, left_behind, kept_roles = [], [], []
     for name, role in wanted["roles"].items():
+        if role == "class" and not (old.has_outcome or table.has_outcome):
+            continue
         if name not in names:
             left_behind.append(f"'{name}' was {ROLE_WORDS[role]}, but there is no such column now.")
         elif decided.get(names[name]) == role:
@@ -204,6 +243,10 @@ def _describe(known: KnownTable, table: Table, wanted: Choices, used: Choices) -
     if kept_roles:
         followed.append(f"As in {old.name}, {listing(kept_roles, most=8)}.")
     layout = [name for name, value in wanted.items() if name != "roles" and value is not None]
+    if wanted.get("outcome") == "none":
+        layout.remove("outcome")
+        if not table.has_outcome:
+            followed.append(f"As in {old.name}, there is no outcome.")
     if kept := [TITLES.get(name, name) for name in layout if used.get(name) == wanted[name]]:
         followed.append(f"The file was read with the same {listing(kept)} as {old.name}.")
     if dropped := [TITLES.get(name, name) for name in layout if name not in used]:

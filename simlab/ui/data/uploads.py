@@ -9,7 +9,7 @@ from simlab.datasets.reading import MAX_BYTES, TableError
 from simlab.datasets.table import Reading
 from simlab.inputs.settings import Upload
 from simlab.phrases import count
-from simlab.study.tables.choices import OF_OUTCOME, read_file
+from simlab.study.tables.choices import predicting, read_file, with_roles
 from simlab.study.tables.earlier import KnownTable
 from simlab.ui import session
 from simlab.ui.data.reading_controls import layout_controls, role_controls
@@ -50,13 +50,11 @@ def read(upload: Upload, options: dict[str, Any]) -> None:
         table_changed()
 
 
-def predict_column(column: str) -> None:
-    """Read the study's file again, with this column as the one to predict."""
+def predict_column(column: str | None) -> None:
+    """Read the study's file again, with this column as the one to predict, or with none."""
     study = session.study()
     assert study.upload is not None
-    options = {name: value for name, value in study.read_options.items() if name not in OF_OUTCOME}
-    kept = {name: role for name, role in options.get("roles", {}).items() if role != "class"}
-    read(study.upload, options | {"roles": kept | {column: "class"}})
+    read(study.upload, predicting(study.read_options, column))
 
 
 def table_changed() -> None:
@@ -112,7 +110,8 @@ def uploader() -> None:
         "Or upload your own table",
         max_upload_size=MAX_BYTES // 10**6,
         help="CSV, TSV or text, Excel or ODS, Parquet, ARFF, KEEL, Orange or LIBSVM: one row a "
-        "case, with a column to predict. The file stays on the machine that runs simlab.",
+        "case, with or without a column to predict. The file stays on the machine that runs "
+        "simlab.",
     )
     session.on_upload(file, lambda new: read(Upload(new.name, new.getvalue()), {}))
 
@@ -124,6 +123,12 @@ def problem() -> None:
             f"**{plain(unread.upload.name)} was not read.** {plain(unread.message)} Until it is, "
             f"the study keeps {plain(session.study().table.name)} as below."
         )
+        if unread.reading and unread.reading.roles and unread.options.get("outcome") != "none":
+            st.button(
+                "Read it with no outcome",
+                on_click=read,
+                args=(unread.upload, predicting(unread.options, None)),
+            )
         _overrides(unread.upload, unread.options, unread.reading or Reading("unknown"))
 
 
@@ -147,11 +152,7 @@ def _overrides(upload: Upload, options: dict[str, Any], reading: Reading) -> Non
         read(upload, options | {name: value})
 
     def change_roles(roles: dict[str, str]) -> None:
-        others = dict(options)
-        if any((role == "class") != (reading.roles.get(c) == "class") for c, role in roles.items()):
-            # What was said of the old outcome's column does not hold for the new one.
-            others = {name: value for name, value in options.items() if name not in OF_OUTCOME}
-        read(upload, others | {"roles": roles})
+        read(upload, with_roles(options, roles, reading))
 
     with st.expander("How the file was read", expanded=True, icon=":material/tune:"):
         layout_controls("table", reading, options, change)

@@ -5,12 +5,14 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
-from simlab.datasets.outcomes import Kind
+from simlab.datasets.outcomes import TableKind
 from simlab.datasets.reading import limits
 from simlab.datasets.reading.columns.class_column import are_crowded, are_fractions
 from simlab.datasets.reading.columns.values import Values
 from simlab.datasets.reading.overrides import Report, quote
+from simlab.datasets.reading.words import fold
 from simlab.datasets.table import Role
+from simlab.phrases import name_words
 
 _CLASS_WORDS = (
     r"class(es|e|label)?|klasse|clase|labels?|target",
@@ -24,10 +26,20 @@ _MOST_DRESSED = 20  # different numbers that, with a unit or words among them, m
 
 
 def guess_label(
-    free: list[Values], roles: dict[str, Role], kind: Kind | None, report: Report
+    free: list[Values],
+    roles: dict[str, Role],
+    kind: TableKind | None,
+    report: Report,
+    has_blank: bool = False,
 ) -> Values | None:
-    """The column that the file declares, or else the likeliest one for this kind of outcome."""
+    """The column that the file declares, or else the likeliest one for this kind of outcome.
+
+    ``has_blank`` says that an empty column is named like the outcome. No other is then taken
+    merely for being last.
+    """
     declared = [values for values in free if values.column.role == "class"]
+    if declared and not declared[0].size and kind is None:
+        return None
     if declared:
         report.note(f"The class is {quote(declared[0].name)}, as the file declares.")
         for other in declared[1:]:
@@ -49,15 +61,37 @@ def guess_label(
     if label is None and number and (kind == "number" or is_continuous(number)):
         label = number
     say = report.note if label and number in (None, label) else report.warn
-    label = label or (features[-1] if features else None)
+    or_none = "" if label else " If no column is, choose no outcome."
+    if label is None and features and (kind or (_can_be_outcome(features[-1]) and not has_blank)):
+        label = features[-1]
     if label:
         what = "outcome" if kind == "number" or (not kind and is_continuous(label)) else "class"
         rival = f", such as {quote(number.name)}," if number and number is not label else ""
         say(
             f"The {what} was guessed to be {quote(label.name)}. Choose another column{rival} if it "
-            "is not."
+            f"is not.{or_none}"
         )
     return label
+
+
+def is_outcome_name(name: str) -> bool:
+    """Whether a column's name alone says that it holds the outcome."""
+    words = name_words(name)
+    return words != "y" and any(_has_words(words, pattern) for pattern in _CLASS_WORDS)
+
+
+def _has_words(words: str, pattern: str) -> bool:
+    return bool(re.fullmatch(f"{pattern}|class (label|name|id)", words))
+
+
+def _can_be_outcome(values: Values) -> bool:
+    """Whether a column is neither the same in every row, nor text with too many values."""
+    if values.distinct == 1:
+        return values.size < len(values.column.text)
+    if values.numbers is not None or values.distinct <= limits.MAX_CLASSES:
+        return True
+    spellings = pc.unique(values.text.drop_null()).to_pylist()
+    return len(set(map(fold, spellings))) <= limits.MAX_CLASSES
 
 
 def is_continuous(values: Values) -> bool:
@@ -78,7 +112,7 @@ def is_named_as_class(values: Values) -> bool:
     return bool(re.fullmatch(r"class(es|e|label)?|klasse|clase|labels?|class .*", values.words))
 
 
-def _named_as_number(features: list[Values], kind: Kind | None) -> Values | None:
+def _named_as_number(features: list[Values], kind: TableKind | None) -> Values | None:
     """The last column that is named like a price, and holds more than a few different numbers."""
     if kind not in (None, "number"):
         return None
@@ -96,9 +130,7 @@ def _named_as_class(columns: list[Values]) -> Values | None:
     for rank, words in enumerate(_CLASS_WORDS):
         for values in reversed(columns):
             discrete = values.numbers is None or (values.is_whole and values.distinct <= 20)
-            if re.fullmatch(f"{words}|class (label|name|id)", values.words) and (
-                discrete or rank == 0
-            ):
+            if _has_words(values.words, words) and (discrete or rank == 0):
                 return values
     return None
 

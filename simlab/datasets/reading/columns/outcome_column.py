@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from simlab.datasets.grades import find_order, in_order
-from simlab.datasets.outcomes import Kind, check_kind
+from simlab.datasets.outcomes import TableKind, check_table_kind
 from simlab.datasets.reading.columns.class_column import read_labels
 from simlab.datasets.reading.columns.label_guess import is_continuous, is_named_as_class
 from simlab.datasets.reading.columns.number_column import read_number
@@ -15,6 +15,7 @@ from simlab.datasets.reading.limits import TableError
 from simlab.datasets.reading.overrides import Report, quote
 from simlab.datasets.reading.raw import Column, Columns
 from simlab.datasets.reading.words import declared_spellings
+from simlab.datasets.table import no_labels
 from simlab.phrases import listing
 
 _MOST_GRADES = 11  # as on a scale from 0 to 10
@@ -24,7 +25,7 @@ _MOST_CODES = 20  # with more different numbers, classes deserve a second look
 class Wanted(NamedTuple):
     """What the caller said of the outcome. ``kind`` is None where the reader decides."""
 
-    kind: Kind | None
+    kind: TableKind | None
     order: list[Any] | None
     keep_apart: bool | Iterable[str]
     decimal: str | None
@@ -35,15 +36,35 @@ class Wanted(NamedTuple):
             raise TableError("Give the order as a list of grades, from lowest to highest.", "order")
         order = None if order is None else list(order) or None
         try:
-            kind = check_kind(kind) if kind is not None else "ordered" if order else None
+            kind = check_table_kind(kind) if kind is not None else "ordered" if order else None
         except ValueError as error:
             raise TableError(str(error), "outcome") from None
         return cls(kind, order, keep_apart, decimal)
 
 
+def no_outcome(
+    n_rows: int, blank: str | None, wanted: Wanted, report: Report
+) -> tuple[pd.Series, TableKind]:
+    """The labels of a file that has none, under the name of the ``blank`` column for them."""
+    report.decide(outcome="none")
+    if blank is not None:
+        report.note(
+            f"{quote(blank)} holds no labels, so the table has no outcome yet. Label some rows, "
+            "or choose another column to predict."
+        )
+    elif wanted.kind == "none":
+        report.note("The table has no outcome, as asked.")
+    else:
+        report.note(
+            "No column could be the outcome, so the table has none. If it has one, choose the "
+            "column to predict."
+        )
+    return no_labels(n_rows, blank), "none"
+
+
 def read_outcome(
-    table: Columns, values: Values, wanted: Wanted, report: Report
-) -> tuple[pd.Series, Kind]:
+    table: Columns, values: Values, wanted: Wanted, report: Report, was_chosen: bool
+) -> tuple[pd.Series, TableKind]:
     """The labels and their kind, which is noted if it was guessed."""
     name, kind = quote(values.name), wanted.kind
     if kind is None:
@@ -61,6 +82,13 @@ def read_outcome(
     labels = read_labels(table, values.column, wanted.keep_apart, report, plural)
     if kind == "ordered":
         return _as_grades(labels, values.column, wanted.order, report), kind
+    if labels.nunique() == 1 and (labels.hasnans or not was_chosen):
+        report.decide(outcome="none")
+        report.note(
+            f"With one class in {name}, the table has no outcome yet. Label a row of another "
+            "class, or choose another column to predict."
+        )
+        return labels, "none"
     if wanted.kind is None:
         _note_classes(values, labels, report)
     return labels, kind

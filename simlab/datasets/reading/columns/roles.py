@@ -7,8 +7,8 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from simlab.datasets.outcomes import Kind
-from simlab.datasets.reading.columns.label_guess import guess_label
+from simlab.datasets.outcomes import TableKind
+from simlab.datasets.reading.columns.label_guess import guess_label, is_outcome_name
 from simlab.datasets.reading.columns.values import DATE, Values
 from simlab.datasets.reading.limits import TableError
 from simlab.datasets.reading.overrides import Key, Report, quote
@@ -69,10 +69,37 @@ def chosen_roles(
     return chosen
 
 
+def blank_label_column(
+    table: Columns, chosen: dict[str, Role], kind: TableKind | None
+) -> str | None:
+    """The column that holds no value yet, and that is chosen, declared or named as the outcome."""
+    asked = [column for column in table.columns if chosen.get(column.name) == "class"]
+    if asked:
+        if kind == "none" and Values(asked[0], None).size:
+            raise TableError(
+                f"{quote(asked[0].name)} is chosen as the column to predict, but the table is to "
+                "have no outcome. Choose one or the other.",
+                "outcome",
+            )
+        return asked[0].name if kind == "none" else None
+    for column in reversed(table.columns):
+        meant = column.role == "class" or (column.named and is_outcome_name(column.name))
+        if meant and column.name not in chosen and not Values(column, None).size:
+            return column.name
+    return None
+
+
 def assign_roles(
-    columns: list[Values], chosen: dict[str, Role], report: Report, kind: Kind | None = None
+    columns: list[Values],
+    chosen: dict[str, Role],
+    report: Report,
+    kind: TableKind | None = None,
+    blank: str | None = None,
 ) -> dict[str, Role]:
-    """The role of every column: the caller's, else the file's, else a guess that is reported."""
+    """The role of every column: the caller's, else the file's, else a guess that is reported.
+
+    The `blank_label_column` is the class if no other is, unless a kind of outcome is asked for.
+    """
     roles: dict[str, Role] = {}
     reasons: dict[str, list[str]] = {}
     for values in columns:
@@ -82,11 +109,13 @@ def assign_roles(
         if reason:
             reasons.setdefault(reason, []).append(values.name)
         roles[values.name] = role
-    if "class" not in chosen.values():
+    if "class" not in chosen.values() and kind != "none":
         free = [values for values in columns if values.name not in chosen]
-        label = guess_label(free, roles, kind, report)
+        label = guess_label(free, roles, kind, report, blank is not None)
         if label:
             roles[label.name] = "class"
+    if blank is not None and kind in (None, "none") and "class" not in roles.values():
+        roles[blank] = "class"
     for reason, names in reasons.items():
         if names := [name for name in names if roles[name] != "class"]:
             report.note(f"{reason}: {listing(map(quote, names))}.")
