@@ -1,0 +1,72 @@
+"""Beside and below the card: how far the labelling has come, and the labels to look over."""
+
+import streamlit as st
+
+from simlab.datasets.number_labels import outcome_text
+from simlab.datasets.spreadsheets import to_csv
+from simlab.inputs.reference_files import case_table
+from simlab.phrases import count
+from simlab.reports.exports import file_stem
+from simlab.reports.labelling import label_sentence
+from simlab.ui import session, steps
+from simlab.ui.labelling.card import gives_numbers
+from simlab.ui.labelling.desk import Desk
+from simlab.ui.text import class_chips
+
+
+def progress(desk: Desk) -> None:
+    """The count of each class, the way on to Train, and the labelled table to download."""
+    study = desk.study
+    table, labels = study.table, study.table.labels.dropna()
+    st.subheader(f"{count(len(study.given_labels), 'label')} given", anchor=False)
+    if gives_numbers(study):
+        st.caption(f"From {outcome_text(labels.min())} to {outcome_text(labels.max())}.")
+    elif table.classes:
+        class_chips(labels.value_counts().reindex(table.classes))
+    st.caption(label_sentence(study.inputs.data))
+    if table.has_outcome:
+        steps.link("train", "Train with these labels")
+    else:
+        st.caption("Training needs at least two different labels.")
+    st.download_button(
+        "Download the labelled table",
+        lambda: to_csv(study.labelled_table()),
+        f"{file_stem(table.name)}-labelled.csv",
+        "text/csv",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+    if desk.skipped:
+        st.button(
+            f"Bring back {count(len(desk.skipped), 'skipped row')}", on_click=desk.skipped.clear
+        )
+
+
+def given(desk: Desk) -> None:
+    """The labels given, latest first, to change or to remove."""
+    study = desk.study
+    if not (rows := list(study.given_labels)[::-1]):
+        return
+    st.subheader("Your labels", anchor=False)
+    # A selection is a list of positions, so it is dropped whenever the lines change.
+    event = st.dataframe(
+        case_table(study.inputs.data, rows),
+        hide_index=True,
+        key=f"given-{study.inputs.data.digest}",
+        on_select="rerun",
+    )
+    chosen = [rows[place] for place in event.selection.rows]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Label again", on_click=_revisit, args=(desk, chosen), disabled=len(chosen) != 1)
+        st.button(
+            "Remove selected",
+            on_click=session.attempt,
+            args=(study.relabel, dict.fromkeys(chosen)),
+            disabled=not chosen,
+        )
+        st.caption("Select a line to show that row in the card again, or some to unlabel them.")
+
+
+def _revisit(desk: Desk, chosen: list[int]) -> None:
+    desk.revisited = chosen[0]
+    desk.news, desk.refused = "Give this row another label, or skip it to keep its label.", False
