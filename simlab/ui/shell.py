@@ -5,6 +5,8 @@ import streamlit as st
 from simlab.ui import loading, navigation
 from simlab.ui.navigation import ASSETS, MENUS
 
+STYLE_SHEETS = ("page.css", "judging.css")
+
 
 def main() -> None:
     st.set_page_config(
@@ -15,7 +17,8 @@ def main() -> None:
     page = st.navigation(menus, position="top")
     st.set_page_config(page_title=f"{page.title} · simlab")
     with st.container(key="plumbing"):
-        st.html(f"<style>{(ASSETS / 'page.css').read_text('utf-8')}</style>")
+        styles = "".join((ASSETS / name).read_text("utf-8") for name in STYLE_SHEETS)
+        st.html(f"<style>{styles}</style>")
         loading.load_plotly(needed=page.url_path != "")
         loading.import_library()
         from simlab.ui import recent, session

@@ -19,13 +19,13 @@ def link(name: str, label: str) -> None:
     )
 
 
-def begin(name: str, about: str, *, news: bool = True) -> None:
+def begin(name: str, about: str, *, news: bool = True, following: str | None = None) -> None:
     """Open a page with its title, a link to the next step, a line on its terms, and any news."""
     with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.title(PAGES[name][0], anchor=False)
-            if following := dict(pairwise(STEPS)).get(name):
-                link(following, f"Next: {STEPS[following][0]}")
+            if following := following or dict(pairwise(STEPS)).get(name):
+                link(following, f"Next: {PAGES[following][0]}")
         st.markdown(about)
         if news:
             session.show_news()
