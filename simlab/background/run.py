@@ -190,14 +190,15 @@ class Run(Worker):
 
     @property
     def notices(self) -> list[str]:
-        """The warnings on the split, on the labels shown and those of the models, each once."""
+        """Those on the split, the labels shown and the judgements, and the models', each once."""
         notices = [notice for model in self.models for notice in model.notices_]
         return said_once([*self._row_notices, *notices])
 
     @cached_property
     def _row_notices(self) -> list[str]:
         leaks = self.refit.leaks if self.refit else self.inputs.data.notices_on(self.splits)
-        return leaks + self.inputs.label_notices(self.splits)
+        inputs, splits = self.inputs, self.splits
+        return leaks + inputs.label_notices(splits) + inputs.judging_notices(splits)
 
     def curves(self) -> pd.DataFrame:
         """Every recorded figure, with a row for each fold and epoch."""

@@ -76,7 +76,7 @@ def with_suggested_learner(inputs: Inputs, uploaded: bool) -> Inputs:
     """With the learner that suits the table and the picks, if that choice is left to the app."""
     training = inputs.training
     family = "auto" if uploaded and not len(inputs.references) else "xcosil"
-    if training.chosen_by != "app":
+    if training.chosen_by != "app" or not inputs.data.table.has_outcome:
         return inputs
     learner = learner_for(family, inputs.data.table.outcome).name
     if training.learner == learner:

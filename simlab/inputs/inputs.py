@@ -1,12 +1,14 @@
 """Everything that decides a result, as one value that never changes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from simlab.datasets.judgements import Judgements
 from simlab.datasets.scores import USUAL, Score, headline_score
 from simlab.datasets.splits import Split
 from simlab.experiments.comparison import plan_comparison
@@ -14,8 +16,11 @@ from simlab.experiments.entrants import NamedLearner, named_learner
 from simlab.experiments.few_labels import FewLabels, count_notices, visible_labels
 from simlab.experiments.folds import FoldRows, plan_folds
 from simlab.experiments.standings import Comparison
+from simlab.inputs import judging_runs
 from simlab.inputs.aims import CLASS_SETTINGS, check_aims
-from simlab.inputs.prepared import Prepared
+from simlab.inputs.judging import Judging, Triplet
+from simlab.inputs.judging_metric import next_question, taught_model
+from simlab.inputs.prepared import NO_OUTCOME, Prepared
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import ComparisonSettings, Training
 from simlab.learners.registry import learner_for
@@ -25,21 +30,49 @@ from simlab.phrases import count, name_all
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """The data, reference set and settings of a study at one moment. A run keeps its own."""
+    """A study's data, reference set, settings and judgements at one moment. A run keeps its own.
+
+    While the table has no outcome nothing can be trained, and the training settings wait unchecked.
+    """
 
     data: Prepared
     references: ReferenceSet
     training: Training
+    judging: Judging = field(default_factory=Judging)
+
+    def __post_init__(self) -> None:
+        features = self.data.table.features.columns
+        object.__setattr__(self, "judging", self.judging.for_features(features))
 
     @classmethod
     def of(cls, data: Prepared) -> "Inputs":
         """With no reference set, and the default training for this kind of outcome."""
-        learner = learner_for(Training.learner, data.table.outcome)
-        return cls(data, ReferenceSet(), Training(learner.name))
+        return cls(data, ReferenceSet(), Training.default_for(data.table.outcome))
+
+    def with_judging(self, judging: Judging) -> "Inputs":
+        return replace(self, judging=judging)
+
+    @cached_property
+    def taught(self) -> Model:
+        """The metric that the judgements and weights teach, fitted on the training rows."""
+        return taught_model(self.data, self.judging)
+
+    @cached_property
+    def untaught(self) -> Model:
+        """The same with nothing taught, which is the Euclidean metric."""
+        return taught_model(self.data, Judging())
+
+    @cached_property
+    def question(self) -> Triplet:
+        """The open question, unless it names a row that is now held out, or else the next one."""
+        question = self.judging.open_question
+        if question and np.isin(question, self.data.split.train).all():
+            return question
+        return next_question(self.data, self.judging, self.taught)
 
     def with_training(self, **settings: Any) -> "Inputs":
         """With other training settings, which must suit the table. A learner's twin may."""
-        if "learner" in settings:
+        if "learner" in settings and self.data.table.has_outcome:
             settings["learner"] = learner_for(settings["learner"], self.data.table.outcome).name
         changed = replace(self, training=self.training.changed(**settings))
         changed.check_training()
@@ -48,6 +81,8 @@ class Inputs:
     def check_training(self) -> None:
         """Refuse training settings that do not suit the table."""
         table, training = self.data.table, self.training
+        if not table.has_outcome:
+            return
         if learner_for(training.learner, table.outcome).name != training.learner:
             raise ValueError(f"The learner '{training.learner}' does not suit this outcome.")
         check_aims(vars(training), table)
@@ -99,6 +134,8 @@ class Inputs:
 
     def obstacle(self) -> str | None:
         """Why training cannot start, if it cannot."""
+        if not self.data.table.has_outcome:
+            return NO_OUTCOME
         if self.training.picks_landmarks and not len(self.references):
             return "The landmarks are to be the reference set, which is empty."
         needs_set = self.training.spec.takes_references and not self.training.learns_references
@@ -170,7 +207,22 @@ class Inputs:
         """What a run's learner sees of one of the `splits`, with the rows under their names."""
         table = self.data.table
         named = table.features.set_axis(table.case_names)
-        return FoldRows(named, self.labels(split), split, self.picked, groups=self.data.groups)
+        rows = FoldRows(named, self.labels(split), split, self.picked, groups=self.data.groups)
+        return replace(rows, judgements=self.fit_judgements) if self.fit_judgements else rows
+
+    @property
+    def fit_judgements(self) -> Judgements:
+        """Those that the learner takes, over the whole table. A fold gets those within its rows."""
+        judgements = self.judging.judgements
+        return judgements if judgements and self.training.spec.takes_judgements else Judgements()
+
+    def judgements_used(self, split: Split) -> int:
+        """How many judgements the learner is given on one of the `splits`."""
+        return len(self.fit_judgements.within(split.train))
+
+    def judging_notices(self, splits: list[Split]) -> list[str]:
+        """Sentences on how many judgements a run uses, and on any that it leaves out."""
+        return judging_runs.run_notices(self.judging, self.training, splits)
 
     def label_notices(self, splits: list[Split]) -> list[str]:
         """Sentences on whatever makes the stated number of labels less than the whole truth."""
@@ -208,16 +260,20 @@ class Inputs:
             params["landmarks"] = self.data.preprocessor.encoded(cases).reset_index(drop=True)
         elif training.picks_landmarks and len(self.references.points):
             params["landmarks"] = self.references.points
+        weights = self.judging.weight_arguments()
         return Model(
             training.spec.estimator(**params),
             scaling=self.data.setup.scaling,
             scoring=self.followed_score,
             **{name: getattr(training, name) for name in CLASS_SETTINGS},
+            **(weights if weights and training.spec.takes_judgements else {}),
         )
 
     def comparison(self, contenders: ComparisonSettings) -> Comparison:
         """A comparison that has not run. The learner that is set to train keeps its options."""
         table, settings = self.data.table, asdict(contenders)
+        if not table.has_outcome:
+            raise ValueError(NO_OUTCOME)
         named = self.compared_learners(settings.pop("learners"))
         learners = {each.title: each.estimator() for each in named.values()}
         takes_references = any(
@@ -250,6 +306,8 @@ class Inputs:
             ids=table.ids,
             scoring=self.training.scoring,
             class_weight=self.training.class_weight,
+            **self.judging.judgements.arguments(),
+            **self.judging.weight_arguments(),
             **settings,
         )
         comparison.optimistic |= bool(self.data.corrections)
@@ -325,6 +383,9 @@ class Inputs:
             earlier._shares_labels and other_picks  # the picks decide which labels are shown
         ):
             changes.append("the reference set")
+        taught = self.judging.changes_since(earlier.judging)
+        if taught and (compared or earlier.training.spec.takes_judgements):
+            changes += taught
         if self.training != earlier.training and not compared:
             changes.append("the training settings")
         return changes

@@ -12,7 +12,7 @@ from simlab.experiments.entrants import short_name, title_with_embedding
 from simlab.inputs.aims import AIMS, plain, plain_costs
 from simlab.learners.base import Learner
 from simlab.learners.options import PICKED
-from simlab.learners.registry import find_learner
+from simlab.learners.registry import find_learner, learner_for
 from simlab.learners.spec import Spec
 from simlab.phrases import name_all
 
@@ -116,6 +116,11 @@ class Training:
         object.__setattr__(self, "options", defaults | self.options)
         if self.options:
             spec.estimator(**self.params)._validate_params()
+
+    @classmethod
+    def default_for(cls, kind: str) -> "Training":
+        """The defaults for a kind of outcome. A table with none may come to have classes."""
+        return cls(learner_for(cls.learner, "class" if kind == "none" else kind).name)
 
     @property
     def spec(self) -> Spec:

@@ -27,6 +27,8 @@ def suited_setup(table: Table, setup: Setup, pinned: list[int]) -> tuple[Setup, 
 def with_suited_training(inputs: Inputs) -> tuple[Inputs, list[str]]:
     """With the settings that suit the table, and a note if some had to be set aside."""
     old, table = inputs.training, inputs.data.table
+    if not table.has_outcome:
+        return inputs, []
     training, left = _with_suited_learner(old, table.outcome)
     aside = dict(training.set_aside)
     fields: dict[str, Any] = dict.fromkeys(AIMS)

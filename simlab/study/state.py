@@ -14,7 +14,9 @@ from simlab.heartbeat import beating
 from simlab.inputs.edits import with_suggested_learner
 from simlab.inputs.inputs import Inputs
 from simlab.inputs.reference_set import ReferenceSet
+from simlab.inputs.suiting import with_suited_training
 from simlab.study.tables.sources import Sources
+from simlab.study.tables.summary import Carryover
 
 UNDO_DEPTH = 100
 
@@ -79,7 +81,10 @@ class StudyState:
         """Take back the last change to the reference set or to a label."""
         with self._changing():
             if self._undo:
-                self.inputs = replace(self._undo.pop(), training=self.inputs.training)
+                earlier = self._undo.pop()
+                self._take_labels(
+                    replace(self.inputs, data=earlier.data, references=earlier.references)
+                )
 
     def add_run(self, run: Run) -> None:
         """Make a run this study's, so that its progress is saved with it."""
@@ -101,6 +106,17 @@ class StudyState:
         with self._changing():
             job.discard()
             self.jobs = [other for other in self.jobs if other is not job]
+
+    def _take_labels(self, inputs: Inputs) -> None:
+        """Take on inputs whose labels may hold other classes, which the settings must then suit."""
+        if inputs.data.table.classes != self.inputs.data.table.classes:
+            inputs, notes = with_suited_training(inputs)
+            self._note_left_behind(notes)
+        self.inputs = inputs
+
+    def _note_left_behind(self, notes: list[str]) -> None:
+        carryover = self.sources.carryover.joined(Carryover(left_behind=notes))
+        self.sources = replace(self.sources, carryover=carryover)
 
     def _set_references(self, references: ReferenceSet) -> None:
         if not references.same_as(self.inputs.references):

@@ -24,7 +24,7 @@ from simlab.experiments.papers import Reproduction
 from simlab.inputs import edits, reference_files
 from simlab.inputs.filters import find_rows
 from simlab.inputs.inputs import Inputs
-from simlab.inputs.prepared import Prepared
+from simlab.inputs.prepared import NO_OUTCOME, Prepared
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import ComparisonSettings, Setup, Training, Upload
 from simlab.inputs.suiting import with_suited_training
@@ -33,14 +33,15 @@ from simlab.objectives.kernels import check_device
 from simlab.references import Recipe
 from simlab.reports.exports import export_bytes
 from simlab.study import saving
-from simlab.study.state import StudyState
+from simlab.study.judging import JudgingMixin
+from simlab.study.labelling import Labelling
 from simlab.study.tables.choices import Read
 from simlab.study.tables.earlier import KnownTable
 from simlab.study.tables.summary import Carryover
 
 
-class Study(StudyState):
-    """A table with its split, reference set, training settings and runs.
+class Study(JudgingMixin, Labelling):
+    """A table with its split, reference set, judgements, training settings and runs.
 
     A change that fails raises a `ValueError` and leaves the study as it was.
 
@@ -113,9 +114,9 @@ class Study(StudyState):
     ) -> list[str]:
         """Work on another table, and return notes on the work that did not follow.
 
-        Runs are kept. Picks, ideal cases and corrected labels follow into any version of their
-        table. Those that cannot are set aside, and return with a table that they fit. `carryover`
-        then says what followed and what did not.
+        Runs are kept. Picks, ideal cases, corrected labels, answers and weights follow into any
+        version of their table. Those that cannot are set aside, and return with a table that they
+        fit. `carryover` then says what followed and what did not.
         """
         _check_table(table)
         return self._switch(upload, Read(table, read_options or {}, Carryover()))
@@ -157,8 +158,7 @@ class Study(StudyState):
                 self.inputs, self.records, upload, read
             )
             inputs, notes = with_suited_training(inputs)
-            carryover = self.carryover.joined(Carryover(left_behind=notes))
-            self.sources = replace(self.sources, carryover=carryover)
+            self._note_left_behind(notes)
             self.replace_inputs(inputs)
             return list(self.carryover.left_behind)
 
@@ -179,7 +179,8 @@ class Study(StudyState):
         set is generated again, unless it holds one of these rows: it then counts as picked.
         """
         with self._changing():
-            before, self.inputs = self.inputs, edits.relabelled(self.inputs, labels)
+            before = self.inputs
+            self._take_labels(edits.relabelled(before, labels))
             self._undo.append(before)
 
     @property
@@ -386,6 +387,8 @@ class Study(StudyState):
         The settings are ``folds`` and, as for `simlab.compare`, ``classifiers``, ``case_bases``,
         ``label_counts``, ``reference_sizes`` and ``tune``. Read ``.wait().result``.
         """
+        if not self.table.has_outcome:
+            raise ValueError(NO_OUTCOME)
         if learners is None:
             learners = DEFAULT_LEARNERS[self.table.outcome]
         contenders = ComparisonSettings(list(learners), **settings)

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from simlab import Model, Study, archive, load_dataset, read_table
 from simlab.inputs.settings import Upload
+from simlab.study.saving import FORMAT_VERSION
 from tests.helpers import pick_per_class, wait_until
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -108,7 +109,7 @@ def with_manifest(content, **changes):
             lambda content: (FIXTURES / "format1.model").read_bytes(),
             "a simlab model, not a simlab study",
         ),
-        (lambda content: with_manifest(content, version=5), "newer simlab"),
+        (lambda content: with_manifest(content, version=FORMAT_VERSION + 1), "newer simlab"),
         (
             lambda content: with_manifest(content, upload="../elsewhere.zip"),
             "not the name of a part",

@@ -11,7 +11,7 @@ from simlab.study.saving.recovery import recover_inputs
 from simlab.study.saving.tables import inputs_to_tree, restore_tables, tables_to_tree
 from simlab.study.state import StudyState
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 Tree = dict[str, Any]
 Kind = TypeVar("Kind", bound=StudyState)
@@ -43,6 +43,10 @@ def read_manifest(manifest: bytes) -> Tree:
     for kind in work.KINDS:
         for entry in tree[kind]:
             entry.setdefault("id", f"{kind}-{entry.get('number')}")  # nor has format 2 any ids
+    for entry in (tree, *tree["runs"], *tree["jobs"]):
+        if isinstance(entry.get("inputs"), dict):
+            entry["inputs"].setdefault("judging", None)  # formats 1 to 4 have no judgements
+    tree.setdefault("judging_shelf", {})
     return tree
 
 

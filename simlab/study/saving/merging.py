@@ -5,6 +5,7 @@ from typing import Any
 
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import CHOOSERS
+from simlab.study.saving.judging import get_judging, merge_judging
 from simlab.study.saving.manifest import Tree
 from simlab.study.saving.parts import PartReader
 from simlab.study.saving.tables import inputs_from_tree, references_from_tree
@@ -73,6 +74,7 @@ class _Tables:
         self._parts = parts
         self._rules: dict[str, Callable[[Any, Any, Any], Any]] = {
             "references": self._references,
+            "judging": self._judging,
             "corrections": self._pairs,
             "training": self._training,
             "tried": _merge_tried,
@@ -116,7 +118,7 @@ class _Tables:
 
     def _pairs(self, base: Any, ours: Any, theirs: Any) -> list[list[Any]]:
         merged = self._dicts(dict(_as_list(base)), dict(ours), dict(theirs))
-        return sorted(map(list, merged.items()))
+        return [list(pair) for pair in merged.items()]
 
     def _training(self, base: Any, ours: Any, theirs: Any) -> Any:
         """The options belong to the learner. A choice that was left to the app gives way."""
@@ -135,6 +137,12 @@ class _Tables:
         sets = [self._parts.get(name, references_from_tree) for name in names]
         return self._parts.adopt(merge_references(*sets))
 
+    def _judging(self, base: Any, ours: Any, theirs: Any) -> str | None:
+        sides = [get_judging(name, self._parts) for name in (base, ours, theirs)]
+        merged, gave_way = merge_judging(*sides)
+        self.conflicted |= gave_way
+        return None if merged.is_blank else self._parts.adopt(merged)
+
 
 def _firmer(base: Tree, ours: Tree, theirs: Tree) -> Tree:
     """The training settings whose learner the user chose or, failing that, the app changed."""
@@ -146,11 +154,16 @@ def _firmer(base: Tree, ours: Tree, theirs: Tree) -> Tree:
 
 
 def _check_same_rows(base: Tree, ours: Tree, theirs: Tree) -> None:
-    """Refuse to carry picks and labels over to another table or split than they were made on."""
+    """Refuse to carry picks and labels over to another table or split than they were made on.
+
+    Answers hold for any split of their table.
+    """
     if all(ours[key] == theirs[key] for key in ("table", "split")):
         return
-    untouched = base | {"training": None}
-    if untouched not in (ours | {"training": None}, theirs | {"training": None}):
+    free: Tree = {"training": None}
+    if ours["table"] == theirs["table"]:
+        free["judging"] = None
+    if base | free not in (ours | free, theirs | free):
         raise Conflict
 
 

@@ -1,4 +1,4 @@
-"""Opening a study whose current table, split, reference set or settings cannot be read."""
+"""Opening a study whose current table, split, picks, answers or settings cannot be read."""
 
 from contextlib import suppress
 from typing import Any
@@ -7,9 +7,9 @@ from simlab.inputs.inputs import Inputs
 from simlab.inputs.prepared import Prepared
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import Setup, Training
-from simlab.learners.registry import learner_for
 from simlab.study.saving.parts import PartReader
 from simlab.study.saving.tables import (
+    checked_judging,
     inputs_from_tree,
     references_from_tree,
     split_of,
@@ -21,8 +21,8 @@ from simlab.study.saving.training import training_to_tree
 def recover_inputs(tree: dict[str, Any], parts: PartReader) -> Inputs:
     """The manifest's current inputs, with a stand-in for whatever cannot be read.
 
-    A reference set becomes the empty one, a split is made again, training settings become the
-    defaults, and a table gives way to that of the latest run on another table. With no table at
+    A reference set and the answers become empty, a split is made again, training settings become
+    the defaults, and a table gives way to that of the latest run on another table. With no table at
     all, the error stands.
     """
     saved = tree["inputs"]
@@ -38,7 +38,10 @@ def recover_inputs(tree: dict[str, Any], parts: PartReader) -> Inputs:
                 )
                 return inputs
         raise
-    references, split = ReferenceSet(), None
+    references, split, judging = ReferenceSet(), None, None
+    with parts.dispensable("The answers and column weights"):
+        checked_judging(saved["judging"], table, parts)
+        judging = saved["judging"]
     with parts.dispensable("The reference set"):
         references = parts.get(saved["references"], references_from_tree)
     with parts.dispensable("The split into training and test rows"):
@@ -48,8 +51,8 @@ def recover_inputs(tree: dict[str, Any], parts: PartReader) -> Inputs:
         setup = Setup(**saved["setup"])
         split = Prepared.of(table, setup, sorted(references.rows), None, corrections).split
         parts.losses[-1] += " The rows were split again."
-    names = {"references": parts.adopt(references), "split": parts.adopt(split)}
-    default = training_to_tree(Training(learner_for(Training.learner, table.outcome).name))
+    names = {"references": parts.adopt(references), "split": parts.adopt(split), "judging": judging}
+    default = training_to_tree(Training.default_for(table.outcome))
     with_defaults = inputs_from_tree(saved | names | {"training": default}, parts)
     with parts.dispensable("The training settings"):
         return inputs_from_tree(saved | names, parts)

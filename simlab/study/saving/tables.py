@@ -11,10 +11,12 @@ from simlab.datasets.encoders import keep_categories
 from simlab.datasets.splits import Split
 from simlab.datasets.table import Reading, Table
 from simlab.inputs.inputs import Inputs
+from simlab.inputs.judging import Judging
 from simlab.inputs.prepared import Prepared
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import Setup, Upload
 from simlab.references import Recipe
+from simlab.study.saving.judging import add_judging, get_judging
 from simlab.study.saving.parts import PartReader, PartWriter, piece_to_tree
 from simlab.study.saving.training import training_from_tree, training_to_tree
 from simlab.study.state import StudyState
@@ -33,6 +35,7 @@ def tables_to_tree(study: StudyState, parts: PartWriter) -> dict[str, Any]:
         "earlier": [_known_to_tree(known, parts) for known in sources.earlier],
         "carryover": asdict(sources.carryover),
         "shelf": {key: parts.add(references) for key, references in sources.set_aside.items()},
+        "judging_shelf": {key: parts.add(each) for key, each in sources.judging_aside.items()},
         "records": {key: _record_to_tree(record, parts) for key, record in study.records.items()},
     }
 
@@ -44,18 +47,21 @@ def restore_tables(study: StudyState, tree: dict[str, Any], parts: PartReader) -
         upload = parts.get(tree["upload"], _upload)
         # Where the saved table is damaged, another stands in for the upload's.
         in_use = bool(tree["upload_in_use"]) and tree["inputs"]["table"] in parts.pieces
-    earlier, set_aside, records = [], {}, {}
+    earlier, set_aside, judging_aside, records = [], {}, {}, {}
     for saved in tree.get("earlier", ()):  # formats 1 and 2 have none
         with parts.dispensable("An earlier table"):
             earlier.append(_known(saved, parts))
     for key, name in tree["shelf"].items():
         with parts.dispensable("The reference set of an earlier table"):
             set_aside[key] = parts.get(name, references_from_tree)
+    for key, name in tree["judging_shelf"].items():
+        with parts.dispensable("The answers and weights of an earlier table"):
+            judging_aside[key] = get_judging(name, parts)
     for key, saved in tree.get("records", {}).items():  # format 1 has none
         with parts.dispensable("The history of a table's reference sets"):
             records[key] = _record(saved, parts)
     options, carryover = dict(tree["read_options"]), Carryover(**tree.get("carryover", {}))
-    study.sources = Sources(upload, options, in_use, earlier, set_aside, carryover)
+    study.sources = Sources(upload, options, in_use, earlier, set_aside, carryover, judging_aside)
     study.records = records
 
 
@@ -78,11 +84,12 @@ def _known(tree: dict[str, Any], parts: PartReader) -> KnownTable:
 def inputs_to_tree(inputs: Inputs, parts: PartWriter) -> dict[str, Any]:
     return {
         "table": parts.add(inputs.data.source),
-        "corrections": sorted(inputs.data.corrections.items()),
+        "corrections": list(inputs.data.corrections.items()),
         "setup": asdict(inputs.data.setup),
         "split": parts.add(inputs.data.split),
         "references": parts.add(inputs.references),
         "training": training_to_tree(inputs.training),
+        "judging": add_judging(inputs.judging, parts),
     }
 
 
@@ -99,9 +106,17 @@ def inputs_from_tree(tree: dict[str, Any], parts: PartReader) -> Inputs:
     references = parts.get(tree["references"], references_from_tree)
     if not np.isin(sorted(references.rows), data.split.train).all():
         raise ValueError("a reference is not a training row")
-    inputs = Inputs(data, references, training_from_tree(tree["training"]))
+    judging = checked_judging(tree["judging"], data.table, parts)
+    inputs = Inputs(data, references, training_from_tree(tree["training"]), judging)
     inputs.check_training()
     return inputs
+
+
+def checked_judging(name: str | None, table: Table, parts: PartReader) -> Judging:
+    judging = get_judging(name, parts)
+    if not all(0 <= row < len(table) for row in judging.rows):
+        raise ValueError("an answer names a row that the table does not have")
+    return judging
 
 
 def split_of(name: str, table: Table, parts: PartReader, *, whole: bool = True) -> Split:
@@ -193,7 +208,7 @@ def _record_to_tree(record: Record, parts: PartWriter) -> dict[str, Any]:
         "tried": [entry(tried) for tried in record.tried],
         "offer": record.offer and entry(record.offer),
         "declined": record.declined,
-        "corrections": sorted(record.corrections.items()),
+        "corrections": list(record.corrections.items()),
     }
 
 

@@ -109,8 +109,9 @@ class Replica:
     def _agree(self, manifest: bytes, tree: Tree, pieces: dict[str, Any]) -> None:
         """Take this as the state that later changes, here and elsewhere, are measured from."""
         self.seen, self._base = manifest, tree
-        name = tree["inputs"]["references"]  # a merge of picks needs it once its part has gone
-        self._base_pieces = {name: pieces[name]} if name in pieces else {}
+        # A merge of picks or of answers needs these once their parts have gone.
+        names = tree["inputs"]["references"], tree["inputs"]["judging"]
+        self._base_pieces = {name: pieces[name] for name in names if name in pieces}
 
     def _write_deletions(self, ours: Tree) -> bool:
         if self.seen is None:

@@ -1,4 +1,4 @@
-"""Moving picks, ideal cases and corrected labels from earlier tables to a new one.
+"""Moving picks, ideal cases, labels, answers and weights from earlier tables to a new one.
 
 Each piece of work is in one place: in the table in use, or set aside with the last table that it
 fitted. Whatever is set aside is tried again with every new table.
@@ -13,13 +13,15 @@ import pandas as pd
 
 from simlab.datasets.number_labels import outcome_text
 from simlab.datasets.table import Table
+from simlab.inputs.judging import Judging
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.phrases import count, listing, name_all
+from simlab.study.tables.judging import JudgingMove, joined, judging_contents
 from simlab.study.tables.row_matching import Match
 from simlab.study.tables.summary import Carryover
 
 PICK, IDEAL_CASE, LABEL = "reference case", "ideal case", "corrected label"
-NOUNS = {"class": "class", "ordered": "grade", "number": "outcome"}
+NOUNS = {"class": "class", "ordered": "grade", "number": "outcome", "none": "class"}
 NOT_FOUND = "no row of this table has the same values, or nearly so"
 
 
@@ -29,9 +31,18 @@ class Work:
 
     references: ReferenceSet = field(default_factory=ReferenceSet)
     corrections: dict[int, Any] = field(default_factory=dict)
+    judging: Judging = field(default_factory=Judging)
 
     def __bool__(self) -> bool:
-        return bool(len(self.references) or self.corrections)
+        return bool(len(self.references) or self.corrections or not self.judging.is_blank)
+
+    def joined(self, other: "Work") -> "Work":
+        """With other work on the same table, which gives way where the two differ."""
+        return Work(
+            self.references.joined(other.references),
+            other.corrections | self.corrections,
+            joined(self.judging, other.judging),
+        )
 
 
 class Carrier:
@@ -52,19 +63,16 @@ class Carrier:
         """
         match = Match(old, self.table, same_rows)
         if not match.is_same_table:
-            if was_in_use:
+            if was_in_use and (contents := _contents(work)):
                 self.carryover.left_behind.append(
-                    f"Set aside {_contents(work)}, as this is another table. They return with "
+                    f"Set aside {contents}, as this is another table. They return with "
                     f"{old.name}, or with a corrected copy of it."
                 )
             return work
         move = _Move(match, work, self.work.corrections, self._any_row)
-        self.work = Work(
-            self.work.references.joined(move.taken.references),
-            move.taken.corrections | self.work.corrections,
-        )
-        if move.taken:
-            self.carryover.followed.append(f"Kept {_contents(move.taken)} from {old.name}.")
+        self.work = self.work.joined(move.taken)
+        if contents := _contents(move.taken):
+            self.carryover.followed.append(f"Kept {contents} from {old.name}.")
             self.carryover.followed.extend(move.remarks())
         if was_in_use:
             self.carryover.left_behind.extend(move.reasons())
@@ -82,27 +90,33 @@ class _Move:
         self._places = match.rows({*references.rows, *work.corrections})
         self._relabelled: list[str] = []
         corrections = self._corrections(work.corrections)
-        rows = self._rows(references, corrections | settled, any_row)
-        points = self._points(references)
-        lost = {*references.chosen_rows, *references.own_points} - {*rows, *points}
-        moved = references.without(set(references.own_points) & lost).moved(rows)
-        if references.recipe and references.recipe.picks_rows and not references.intact:
-            moved = moved.as_picked()  # generating it again would undo the edits
-        self.taken = Work(self._renamed(moved), corrections)
+        labels = corrections | settled
+        has_outcome = match.new.has_outcome or len({*match.new.classes, *labels.values()}) > 1
+        self._set_waits = len(references) > 0 and not has_outcome
+        if self._set_waits:
+            moved, left = ReferenceSet(), references
+        else:
+            moved, left = self._references(references, labels, any_row)
+        self._judging = JudgingMove(match, work.judging)
+        self.taken = Work(moved, corrections, self._judging.taken)
         self.rest = Work(
-            references.without(set(references.ids) - lost).as_picked(),
+            left,
             {
                 row: label
                 for row, label in work.corrections.items()
                 if self._places.get(row) not in corrections
             },
+            self._judging.rest,
         )
 
     def reasons(self) -> list[str]:
-        return [
+        reasons = [
             f"Set aside {count(len(names), kind)} ({listing(names)}): {reason}."
             for (kind, reason), names in self._left.items()
         ]
+        if self._set_waits:
+            reasons.append("Set aside the reference set: this table has no outcome.")
+        return reasons + self._judging.reasons()
 
     def remarks(self) -> list[str]:
         if not self._relabelled:
@@ -111,6 +125,18 @@ class _Move:
             f"The new file gives another {self._noun} to "
             f"{count(len(self._relabelled), 'picked row')}: {listing(self._relabelled)}."
         ]
+
+    def _references(
+        self, references: ReferenceSet, corrections: dict[int, Any], any_row: bool
+    ) -> tuple[ReferenceSet, ReferenceSet]:
+        """The part of a set that follows, and the part that does not."""
+        rows = self._rows(references, corrections, any_row)
+        points = self._points(references)
+        lost = {*references.chosen_rows, *references.own_points} - {*rows, *points}
+        moved = references.without(set(references.own_points) & lost).moved(rows)
+        if references.recipe and references.recipe.picks_rows and not references.intact:
+            moved = moved.as_picked()  # generating it again would undo the edits
+        return self._renamed(moved), references.without(set(references.ids) - lost).as_picked()
 
     def _leave(self, kind: str, row: int, reason: str) -> None:
         self._left[kind, reason].append(str(self._match.old.case_names[row]))
@@ -152,6 +178,8 @@ class _Move:
     def _why_not(self, label: Any) -> str:
         """Why a label means nothing in the new table."""
         if not self._match.same_class_column:
+            if not self._match.new.has_outcome:
+                return "this table has no outcome"
             return f"another column is the {self._noun}"
         if self._match.new.outcome != "number":
             return f"there is no {self._noun} '{outcome_text(label)}'"
@@ -234,4 +262,4 @@ def _contents(work: Work) -> str:
     ):
         if number:
             parts.append(count(number, kind))
-    return listing(parts)
+    return listing(parts + judging_contents(work.judging), most=8)

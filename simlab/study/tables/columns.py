@@ -30,12 +30,11 @@ class PairedCells(NamedTuple):
 
 
 def all_columns(table: Table) -> dict[str, pd.Series]:
-    """The ids, the features and the class, by name."""
-    return {
-        **dict(table.ids.items()),
-        **dict(table.features.items()),
-        class_name(table): table.labels,
-    }
+    """The ids, the features and, if any row has a label, the class, by name."""
+    columns = {**dict(table.ids.items()), **dict(table.features.items())}
+    if table.labels.notna().any():
+        columns[class_name(table)] = table.labels
+    return columns
 
 
 def class_name(table: Table) -> str:

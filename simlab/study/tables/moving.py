@@ -35,7 +35,7 @@ def move_work(
     """Leave the last of the ``known`` tables, which the ``inputs`` are of, for a new one."""
     leaving, any_row = known[-1], inputs.training.picks_landmarks
     carrier, aside = Carrier(table, any_row), dict(aside)
-    rest = Work(inputs.references, inputs.data.corrections)
+    rest = Work(inputs.references, inputs.data.corrections, inputs.judging)
     if rest:
         same_rows = _same_rows(leaving, table, upload)
         rest = carrier.take(leaving.table, rest, same_rows, was_in_use=True)
@@ -53,9 +53,7 @@ def move_work(
         key = table.fingerprint
         aside[key] = carrier.take(table, aside[key], True, was_in_use=False)
     before = aside.get(leaving.table.fingerprint, Work())
-    aside[leaving.table.fingerprint] = Work(
-        rest.references.joined(before.references), before.corrections | rest.corrections
-    )
+    aside[leaving.table.fingerprint] = rest.joined(before)
 
     work = carrier.work
     pinned = work.references.chosen_rows
@@ -65,7 +63,8 @@ def move_work(
     split = _earlier_split(latest.get(table.fingerprint), table, setup, trained)
     data = Prepared.of(table, setup, pinned, split, work.corrections)
     references = data.carry_over(work.references, any_row)
-    return Move(replace(inputs, data=data, references=references), aside, carrier.carryover)
+    moved = replace(inputs, data=data, references=references, judging=work.judging)
+    return Move(moved, aside, carrier.carryover)
 
 
 def _same_rows(known: KnownTable, table: Table, upload: Upload | None) -> bool:

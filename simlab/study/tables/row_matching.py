@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from simlab.datasets.table import Table
+from simlab.inputs.given_labels import named_class, takes_new_classes
 from simlab.study.tables.columns import (
     SAMPLE_ROWS,
     PairedCells,
@@ -44,6 +45,8 @@ class Match:
         self.old, self.new = old, new
         self.columns = match_columns(old, new)
         self.same_class_column = self.columns.get(class_name(old)) == class_name(new)
+        if old.labels.isna().all():  # labels given in the app suit any outcome column that is new
+            self.same_class_column |= class_name(new) not in self.columns.values()
         self._same_rows = same_rows
         self._values: list[PairedCells] = []
         self._ids: list[PairedCells] = []
@@ -84,15 +87,28 @@ class Match:
     def label(self, old: Any) -> Any:
         """What a class, a grade or a number is in the new table, or None if it is nothing there."""
         if self.new.outcome != "number":
-            return self.classes.get(old)
+            return self.classes[old] if old in self.classes else self._given_label(old)
         number = pd.to_numeric(old, errors="coerce")
         return float(number) if self._same_numbers and np.isfinite(number) else None
+
+    def _given_label(self, label: Any) -> Any:
+        """What a label that only the user has given, and no file, is in the new table."""
+        old, new = self.old, self.new
+        if not self.same_class_column or not takes_new_classes(old) or label in old.classes:
+            return None
+        if not new.classes:
+            return label
+        try:
+            label = named_class(label, new.classes)
+        except ValueError:
+            return None
+        return label if label in new.classes or takes_new_classes(new) else None
 
     @cached_property
     def _same_numbers(self) -> bool:
         """Whether the outcome is the same column, and has not been converted to other units."""
         rows = np.flatnonzero(self._unchanged != NONE)
-        if not self.same_class_column or self._same_rows:
+        if not self.same_class_column or self._same_rows or not self.old.has_outcome:
             return self.same_class_column
         before = pd.to_numeric(self.old.labels.iloc[rows].astype(object), errors="coerce")
         ratios = self.new.labels.iloc[self._unchanged[rows]].to_numpy() / before.replace(0, np.nan)

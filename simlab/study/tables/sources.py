@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from simlab.advice.records import Record
 from simlab.inputs.inputs import Inputs
+from simlab.inputs.judging import Judging
 from simlab.inputs.prepared import Prepared
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import Upload
@@ -38,6 +39,8 @@ class Sources:
         The cases that could not follow from each earlier table, by its fingerprint.
     carryover : Carryover
         What followed into the table in use, and what did not.
+    judging_aside : dict of str to Judging
+        The answers and weights that could not follow, by their table's fingerprint.
     """
 
     upload: Upload | None = None
@@ -46,6 +49,7 @@ class Sources:
     earlier: list[KnownTable] = field(default_factory=list)
     set_aside: dict[str, ReferenceSet] = field(default_factory=dict)
     carryover: Carryover = field(default_factory=Carryover)
+    judging_aside: dict[str, Judging] = field(default_factory=dict)
 
     def earlier_files(self, data: Prepared) -> list[KnownTable]:
         """The other files that are still kept, latest first."""
@@ -76,9 +80,11 @@ class Sources:
         table, options, reading_carryover = read
         aside = {
             key: Work(
-                self.set_aside.get(key, ReferenceSet()), records.get(key, Record()).corrections
+                self.set_aside.get(key, ReferenceSet()),
+                records.get(key, Record()).corrections,
+                self.judging_aside.get(key, Judging()),
             )
-            for key in {*self.set_aside, *records}
+            for key in {*self.set_aside, *records, *self.judging_aside}
         }
         known = [*self.earlier, self._in_use(inputs.data)]
         move = move_work(inputs, known, aside, table, upload)
@@ -88,6 +94,9 @@ class Sources:
             upload is not None,
             set_aside={key: w.references for key, w in move.aside.items() if len(w.references)},
             carryover=reading_carryover.joined(move.carryover),
+            judging_aside={
+                key: w.judging for key, w in move.aside.items() if not w.judging.is_blank
+            },
         )
         with_work = [key for key, work in move.aside.items() if work]
         earlier = worth_keeping(known, sources._in_use(move.inputs.data), with_work)

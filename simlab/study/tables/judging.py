@@ -1,0 +1,87 @@
+"""Moving answers and column weights to another version of their table."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from simlab.inputs.judging import Answer, Judging, distinct
+from simlab.phrases import count, listing, name_all
+from simlab.study.tables.row_matching import Match
+
+
+class JudgingMove:
+    """One table's answers and weights, divided into those ``taken`` along and the ``rest``.
+
+    An answer follows if all its rows do. A weight follows its column if that is still a feature.
+    """
+
+    def __init__(self, match: Match, judging: Judging) -> None:
+        self._match = match
+        self._places = places = match.rows(judging.rows)
+        answers, lost_answers = self._divided(judging.answers)
+        first_answers, lost_first_answers = self._divided(judging.first_answers)
+        question = judging.open_question
+        if question and all(row in places for row in question):
+            question = places[question[0]], places[question[1]], places[question[2]]
+        else:
+            question = None
+        weights, lost_weights = {}, {}
+        for name, weight in judging.all_weights.items():
+            if (new_name := match.columns.get(name)) in match.new.features:
+                weights[str(new_name)] = weight
+            else:
+                lost_weights[name] = weight
+        taken = replace(
+            judging, answers=answers, first_answers=first_answers, open_question=question
+        )
+        self.taken = taken.with_all_weights(weights, match.new.features.columns)
+        self.rest = Judging(
+            lost_answers, first_answers=lost_first_answers, idle_weights=lost_weights
+        )
+
+    def reasons(self) -> list[str]:
+        """A sentence on the answers that stay behind, and one on the weights."""
+        reasons = []
+        if answers := self.rest.answers:
+            rows = sorted({row for each in answers for row in each.rows} - self._places.keys())
+            reasons.append(
+                f"Set aside {count(len(answers), 'answer')} on "
+                f"{listing(self._match.old.case_names[rows])}: no row of this table has the same "
+                "values, or nearly so."
+            )
+        if weights := self.rest.idle_weights:
+            reasons.append(
+                f"Set aside {count(len(weights), 'column weight')} ({name_all(weights)}): this "
+                "table has no such feature. A weight returns with its column."
+            )
+        return reasons
+
+    def _divided(self, answers: Iterable[Answer]) -> tuple[tuple[Answer, ...], tuple[Answer, ...]]:
+        """The answers that follow, with their new rows, and the others."""
+        moved, lost = [], []
+        for answer in answers:
+            if all(row in self._places for row in answer.rows):
+                moved.append(replace(answer, rows=tuple(self._places[row] for row in answer.rows)))
+            else:
+                lost.append(answer)
+        return tuple(moved), tuple(lost)
+
+
+def joined(main: Judging, other: Judging) -> Judging:
+    """Both sets of answers on one table. Where their weights differ, the main one's stand."""
+    scored = {answer.question for answer in main.first_answers}
+    both = Judging(
+        distinct(other.answers + main.answers),
+        judgement_weight=(other if main.judgement_weight == 1 else main).judgement_weight,
+        first_answers=(
+            *(answer for answer in other.first_answers if answer.question not in scored),
+            *main.first_answers,
+        ),
+        open_question=main.open_question or other.open_question,
+    )
+    return both.with_all_weights(other.all_weights | main.all_weights, other.weights | main.weights)
+
+
+def judging_contents(judging: Judging) -> list[str]:
+    """The answers and the weights, as counts in words."""
+    numbers = {"answer": len(judging.answers), "column weight": len(judging.all_weights)}
+    return [count(number, noun) for noun, number in numbers.items() if number]
