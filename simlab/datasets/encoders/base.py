@@ -51,6 +51,10 @@ class Encoder(ABC):
         """The values as numbers with no gaps, shape (n, len(names))."""
 
     @abstractmethod
+    def gaps(self, column: pd.Series) -> np.ndarray:
+        """The mask of the cells that give it no value, which for a number includes "?"."""
+
+    @abstractmethod
     def describe(self, block: np.ndarray) -> list[Any]:
         """Encoded values for people to read."""
 

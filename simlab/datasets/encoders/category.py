@@ -56,6 +56,11 @@ class Category(Encoder):
             places[places == -1] = self.values.index(self.fill)
         return places[:, None] == np.arange(len(self.values))
 
+    def gaps(self, column: pd.Series) -> np.ndarray:
+        codes, texts = distinct_texts(column)
+        blank = [not text.strip() and text not in self.values for text in texts]
+        return np.array([*blank, True])[codes]
+
     def encode_points(self, points: pd.DataFrame) -> np.ndarray:
         """A generated point can be 30% red. A share that is not given is 0."""
         shares = np.zeros((len(points), len(self.values)))

@@ -64,6 +64,9 @@ class Number(Encoder):
     def encode(self, column: pd.Series) -> np.ndarray:
         return np.nan_to_num(self._read(column), nan=self.fill)[:, None]
 
+    def gaps(self, column: pd.Series) -> np.ndarray:
+        return np.isnan(self._read(column))
+
     def describe(self, block: np.ndarray) -> list[Any]:
         return [float(f"{value:.12g}") for value in block[:, 0]]
 

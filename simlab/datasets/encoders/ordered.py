@@ -41,6 +41,9 @@ class OrderedCategory(Encoder):
         ranks = find_categories(column, self.values)
         return np.where(ranks < 0, self.values.index(self.fill), ranks)[:, None]
 
+    def gaps(self, column: pd.Series) -> np.ndarray:
+        return find_categories(column, self.values) < 0
+
     def describe(self, block: np.ndarray) -> list[Any]:
         texts = []
         for rank in block:

@@ -1,0 +1,267 @@
+"""`CaseIndex`, which embeds a table's cases once and answers queries among them."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simlab.arguments import check_count
+from simlab.datasets.encoders.cells import row_name
+from simlab.datasets.preprocessing import Preprocessor
+from simlab.embeddings import Embedding
+from simlab.learners.checks import SimlabWarning
+from simlab.model.search.comparing import Comparer
+from simlab.model.search.matches import Matches
+from simlab.model.search.pairs import PairMetric
+from simlab.model.search.rows import (
+    Rows,
+    case_frame,
+    is_typed,
+    no_such_column,
+    query_frame,
+    value_warnings,
+)
+from simlab.model.search.spaces import space_for
+from simlab.model.search.values import matching_groups
+from simlab.phrases import count, listing, name_all
+
+QUERIES = 1024  # searched at once
+
+Columns = str | Iterable[str] | None
+
+
+class CaseIndex:
+    """A table's cases under a model's metric, ready to be searched. `Model.index` makes one.
+
+    It holds its own copy of the cases, so it does not follow later changes to the table or to the
+    model.
+
+    Examples
+    --------
+    >>> from simlab import Model, XCoSiL, load_dataset
+    >>> wine = load_dataset("wine")
+    >>> model = Model(XCoSiL(epochs=5, random_state=0)).fit(wine.features, wine.labels)
+    >>> found = model.index(wine.features).search({"proline": 1680}, k=1)
+    >>> found.table()[["case", "distance", "alike"]].values.tolist()
+    [[18, 0.0, 'proline (1680)']]
+    """
+
+    def __init__(self, preprocessor: Preprocessor, embedding: Embedding, among: Any) -> None:
+        self._preprocessor = preprocessor
+        self._cases = Rows.of(case_frame(among, preprocessor).copy(), preprocessor)
+        self._metric = PairMetric(preprocessor, embedding)
+        self._space = space_for(embedding, self._cases.scaled)
+        self._comparer = Comparer(self._metric, self._cases)
+
+    def __len__(self) -> int:
+        return len(self._cases.frame)
+
+    def __repr__(self) -> str:
+        return f"<CaseIndex of {count(len(self), 'case')}>"
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        """The cases, with all their columns."""
+        return self._cases.frame.copy(deep=False)
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the distance is measured in: the model's."""
+        return self._preprocessor.columns
+
+    @property
+    def warnings(self) -> list[str]:
+        """A sentence for each column in which cases have unknown or far values."""
+        return value_warnings(self._cases.frame, self._preprocessor)
+
+    def nearest(
+        self, queries: Any, k: int = 5, must_match: Columns = (), *, include_self: bool = True
+    ) -> pd.DataFrame:
+        """`Model.nearest` among these cases."""
+        found = self.search(queries, k, must_match, include_self=include_self)
+        for sentence in found.warnings:
+            warnings.warn(sentence, SimlabWarning, stacklevel=2)
+        return found.frame
+
+    def search(
+        self,
+        queries: Any,
+        k: int = 5,
+        must_match: Columns = (),
+        exclude: Any = None,
+        *,
+        include_self: bool = True,
+    ) -> Matches:
+        """`nearest`, with each match's reasons and scale. Its warnings are in the result.
+
+        ``exclude`` gives, for each query, the position of a case to pass over, or −1.
+        """
+        check_count(k, "k")
+        required = self._required(must_match)
+        rows, sentences = self._read(queries, required)
+        passed_over = self._passed_over(exclude, len(rows.frame))
+        if not include_self and not is_typed(queries):
+            passed_over = np.where(passed_over < 0, self._own_rows(rows), passed_over)
+
+        wanted = [self._comparer.values(name).of(rows.frame[name]) for name in required]
+        usable = rows.known.any(axis=1)
+        sentences += _unanswerable(rows, ~usable, "no value in any column of the model")
+        for name, values in zip(required, wanted, strict=True):
+            lacking = usable & np.isnan(values)
+            usable &= ~lacking
+            reason = f"no value for '{name}', which must match"
+            sentences += _unanswerable(rows, lacking, reason, is_fatal=not usable.any())
+
+        groups: Iterable[tuple[np.ndarray, np.ndarray]]
+        groups = [(np.arange(len(usable)), np.arange(len(self)))]
+        if required:
+            groups = matching_groups(
+                [self._comparer.values(each).cases for each in required], wanted
+            )
+        searched = k + int((passed_over >= 0).any())
+        parts = [(np.zeros(0, dtype=int), np.zeros(0, dtype=int), np.zeros(0))]
+        for numbers, cases in groups:
+            parts += self._scan(rows, numbers[usable[numbers]], cases, searched)
+        numbers, positions, squares = (np.concatenate(part) for part in zip(*parts, strict=True))
+
+        lines = np.flatnonzero(positions != passed_over[numbers])
+        lines = lines[np.argsort(numbers[lines], kind="stable")]
+        ranks = np.arange(len(lines)) - np.searchsorted(numbers[lines], numbers[lines]) + 1
+        lines, ranks = lines[ranks <= k], ranks[ranks <= k]
+        if required:
+            sizes = np.bincount(numbers[lines], minlength=len(usable))
+            sentences += _shortfall(rows, usable & (sizes < k), sizes, k, required)
+        distances = np.sqrt(squares[lines])
+        return Matches(
+            numbers[lines], positions[lines], ranks, distances, sentences, rows, self._comparer
+        )
+
+    def why(self, query: Any, case: Any) -> pd.DataFrame:
+        """`Matches.why` for one query and any case, which is given by its label."""
+        rows, _ = self._read(query, [])
+        if len(rows.frame) != 1:
+            raise ValueError(f"why takes one query; got {len(rows.frame):,}.")
+        _unanswerable(rows, ~rows.known.any(axis=1), "no value in any column of the model")
+        positions = np.flatnonzero(self._cases.frame.index.isin([case]))
+        if len(positions) != 1:
+            raise ValueError(
+                f"{count(len(positions), 'case')} have the label {case!r}, but why needs exactly "
+                "one. search(query).why(line) needs no label."
+            )
+        return self._comparer.reasons(rows, np.array([0]), positions).table(0)
+
+    def closer_than(self, distance: Any, columns: Columns = None) -> Any:
+        """The share of pairs of these cases that lie farther apart than a distance, or than each.
+
+        For the distance from a partial query, name the ``columns`` that it gave.
+        """
+        names = self.columns if columns is None else _listed(columns)
+        for name in names:
+            if name not in self.columns:
+                raise no_such_column(name, self.columns)
+        given = np.array([name in names for name in self.columns])
+        return self._comparer.closer_than(np.asarray(distance, dtype=float), given)[()]
+
+    def _required(self, must_match: Columns) -> list[str]:
+        required = _listed(must_match)
+        for name in required:
+            if name not in self._cases.frame:
+                raise no_such_column(name, list(self._cases.frame))
+        return required
+
+    def _read(self, queries: Any, required: list[str]) -> tuple[Rows, list[str]]:
+        """The queries, and warnings about their columns and values."""
+        frame, sentences = query_frame(queries, self._preprocessor, self._cases.frame.columns)
+        if lacking := [name for name in required if name not in frame]:
+            raise ValueError(f"The query must give a value for {name_all(lacking)} to match.")
+        is_partial = any(name not in frame for name in self.columns)
+        unused = [name for name in frame if name not in self.columns and name not in required]
+        if unused and is_partial and is_typed(queries):
+            sentences.append(
+                f"The distance is not measured in {name_all(unused)}. Such a column counts only if "
+                "it is required to match."
+            )
+        rows = Rows.of(frame, self._preprocessor)
+        return rows, sentences + value_warnings(frame, self._preprocessor)
+
+    def _passed_over(self, exclude: Any, queries: int) -> np.ndarray:
+        if exclude is None:
+            return np.full(queries, -1)
+        positions = np.atleast_1d(exclude)
+        fits = positions.shape == (queries,) and positions.dtype.kind in "iu"
+        if not fits or positions.min() < -1 or positions.max() >= len(self):
+            raise ValueError(
+                f"exclude must give each query a position among the {len(self):,} cases, or -1."
+            )
+        return positions
+
+    def _own_rows(self, queries: Rows) -> np.ndarray:
+        """For each query, the first case with its label and the values that it gives, or −1."""
+        own = np.full(len(queries.frame), -1)
+        labels = self._cases.frame.index.to_flat_index()
+        codes, distinct = pd.factorize(labels, use_na_sentinel=False)
+        asked = distinct.get_indexer(queries.frame.index.to_flat_index())
+        for numbers, cases in matching_groups([codes], [asked]):
+            for number in numbers:
+                given = queries.known[number, self._metric.owners]
+                same = self._cases.scaled[np.ix_(cases, given)] == queries.scaled[number, given]
+                if len(twins := cases[same.all(axis=1)]):
+                    own[number] = twins[0]
+        return own
+
+    def _scan(
+        self, queries: Rows, numbers: np.ndarray, cases: np.ndarray, k: int
+    ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """The k nearest of some cases to some queries, as queries, positions and squares."""
+        k, gaps = min(k, len(cases)), ~self._cases.known[cases]
+        patterns, pattern_of = np.unique(queries.known[numbers], axis=0, return_inverse=True)
+        for place, given in enumerate(patterns):
+            alike = numbers[pattern_of == place]
+            extra = self._metric.gap_squares(gaps & given)
+            distinct, copy_of = np.unique(queries.scaled[alike], axis=0, return_inverse=True)
+            for start in range(0, len(distinct), QUERIES):
+                batch = distinct[start : start + QUERIES]
+                found = self._space.nearest(batch, given[self._metric.owners], cases, extra, k)
+                answered = (start <= copy_of) & (copy_of < start + QUERIES)
+                places = copy_of[answered] - start
+                positions = cases[found.positions[places]]
+                yield alike[answered].repeat(k), positions.ravel(), found.squares[places].ravel()
+
+
+def _listed(columns: Columns) -> list[str]:
+    if columns is None:
+        return []
+    names = [columns] if isinstance(columns, str) or not isinstance(columns, Iterable) else columns
+    return list(dict.fromkeys(str(name) for name in names))
+
+
+def _unanswerable(
+    queries: Rows, lacking: np.ndarray, reason: str, is_fatal: bool = False
+) -> list[str]:
+    """A sentence on the queries that lack something, or an error if no other query is left."""
+    if not lacking.any():
+        return []
+    if is_fatal or lacking.all():
+        raise ValueError(
+            f"{'The query gives' if len(lacking) == 1 else 'The queries give'} {reason}."
+        )
+    return [f"There are no matches for a query that gives {reason}: {_named(queries, lacking)}."]
+
+
+def _shortfall(
+    queries: Rows, short: np.ndarray, sizes: np.ndarray, k: int, required: list[str]
+) -> list[str]:
+    """A sentence on the queries that too few cases agree with in the required columns."""
+    if not short.any():
+        return []
+    columns = name_all(required)
+    if len(short) > 1:
+        return [f"Fewer than {k:,} cases have the same {columns} as {_named(queries, short)}."]
+    have = {0: "No case has", 1: "Only 1 case has"}.get(sizes[0], f"Only {sizes[0]:,} cases have")
+    return [f"{have} the same {columns} as the query."]
+
+
+def _named(queries: Rows, mask: np.ndarray) -> str:
+    return listing(row_name(queries.frame.index, number) for number in np.flatnonzero(mask))
