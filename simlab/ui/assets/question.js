@@ -33,6 +33,7 @@ function keyName({ key, code }) {
 function createQuestion(parent, send) {
   const root = addElement(parent, "div", "simlab-question");
   const sheet = Object.assign(addElement(root, "div", "simlab-sheet"), { tabIndex: 0, role: "group", ariaLabel: "The three cases" });
+  const more = addElement(root, "div", "simlab-more");
   const bar = addElement(root, "div", "simlab-answers");
   const status = Object.assign(addElement(root, "p", ""), { role: "status" });
   const client = Math.random().toString(36).slice(2);
@@ -47,6 +48,17 @@ function createQuestion(parent, send) {
     button.dataset.action = action;
     button.ariaKeyShortcuts = key;
   }
+
+  // Many systems hide a scroll bar until it is used.
+  function countHidden() {
+    const { bottom } = sheet.getBoundingClientRect();
+    const lines = [...sheet.querySelectorAll("tbody tr")].map((line) => line.getBoundingClientRect());
+    const hidden = lines.filter(({ top, height }) => top + height / 2 > bottom).length;
+    more.textContent = `↓ ${hidden.toLocaleString("en")} more`;
+    more.hidden = !hidden;
+  }
+  sheet.onscroll = countHidden;
+  new ResizeObserver(countHidden).observe(sheet);
 
   // The event's own time counts, since a busy browser may handle it long after it happened.
   function press(action, { timeStamp }) {
@@ -99,6 +111,7 @@ function createQuestion(parent, send) {
         requestAnimationFrame(() => setTimeout(() => latest.stamp === data.stamp && (quietSince = performance.now())));
         if (data.reordered) sheet.scrollTop = 0;
       }
+      countHidden();
       for (const action in buttons) buttons[action].disabled = action === "undo" ? !data.answers : !data.open;
       if (!pending) status.textContent = status.title = data.status;
       root.dataset.answers = data.answers;
