@@ -41,6 +41,7 @@ _HOMES = {
     "explain": "model.explanation",
     "Bench": "advice.bench",
     "suggest_reference": "advice.selection",
+    "propose_rows": "advice.labelling",
     "cross_validate": "experiments.cross_validation",
     "score_model": "experiments.holdout",
     "compare": "experiments.comparison",

@@ -11,8 +11,8 @@ from simlab.phrases import name_all
 WIDTHS = {"triplets": 3, "similar": 2, "dissimilar": 2}
 
 
-def _none(width: int) -> Any:
-    return field(default_factory=lambda: np.empty((0, width), dtype=np.int64))
+def _none(width: int) -> np.ndarray:
+    return np.empty((0, width), dtype=np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +33,9 @@ class Judgements:
     [[2, 0, 1]]
     """
 
-    triplets: np.ndarray = _none(3)
-    similar: np.ndarray = _none(2)
-    dissimilar: np.ndarray = _none(2)
+    triplets: np.ndarray = field(default_factory=lambda: _none(3))
+    similar: np.ndarray = field(default_factory=lambda: _none(2))
+    dissimilar: np.ndarray = field(default_factory=lambda: _none(2))
 
     @classmethod
     def of(
@@ -68,6 +68,11 @@ class Judgements:
         moved = [places[getattr(self, name)] for name in WIDTHS]
         return Judgements(*(each[(each >= 0).all(axis=1)] for each in moved))
 
+    def without(self, rows: Any) -> "Judgements":
+        """Those that name none of these rows. Positions stay as they are."""
+        kinds = (getattr(self, name) for name in WIDTHS)
+        return Judgements(*(each[~np.isin(each, rows).any(axis=1)] for each in kinds))
+
 
 def _positions(given: Any, name: str, n_rows: int) -> np.ndarray:
     width = WIDTHS[name]
@@ -78,7 +83,7 @@ def _positions(given: Any, name: str, n_rows: int) -> np.ndarray:
     except ValueError as error:
         raise ValueError(f"{wanted}; these rows differ in length.") from error
     if not positions.size:
-        return np.empty((0, width), dtype=np.int64)
+        return _none(width)
     if positions.ndim != 2 or positions.shape[1] != width:
         raise ValueError(f"{wanted}; got the shape {positions.shape}.")
     if positions.dtype.kind == "O":

@@ -33,6 +33,14 @@ def split_labels(y: Any, n_rows: int | None = None) -> tuple[np.ndarray, np.ndar
     return labelled, labels
 
 
+def has_fractions(y: Any) -> bool:
+    """Whether the labels are finite numbers, of which some are not whole."""
+    labels = split_labels(y)[1]
+    return bool(
+        labels.dtype.kind == "f" and np.isfinite(labels).all() and (labels != labels.round()).any()
+    )
+
+
 def find_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, of which there must be two or more, and each label's place among them."""
     if not len(labels):

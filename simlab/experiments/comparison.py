@@ -13,6 +13,7 @@ from simlab.datasets.class_weights import class_weights
 from simlab.datasets.encoders import settle_types
 from simlab.datasets.frames import as_frame, as_labels
 from simlab.datasets.groups import group_codes
+from simlab.datasets.guidance import Guidance
 from simlab.datasets.leaks import leak_notices
 from simlab.datasets.preprocessing import Preprocessor
 from simlab.datasets.scores import USUAL, headline_score
@@ -22,7 +23,9 @@ from simlab.experiments.entrants import (
     DEFAULT_LEARNERS,
     classifiers_for,
     entrants,
+    guided,
     titled_learners,
+    unguided_notices,
 )
 from simlab.experiments.folds import label_series, plan_folds
 from simlab.experiments.kinds import (
@@ -61,6 +64,7 @@ def plan_comparison(
     times: Any = None,
     cv: Any = None,
     ids: Any = None,
+    **guiding: Any,
 ) -> Comparison:
     """`compare`'s result before any of its cells has run."""
     X = settle_types(as_frame(X))
@@ -74,6 +78,7 @@ def plan_comparison(
     reference = reference if isinstance(reference, dict) else {"reference": reference}
     # Each fold fits its own. This one makes bad input one error or notice, not one for each cell.
     table_notices = list(Preprocessor.fit(X, scaling).notices)
+    guidance = Guidance.of(len(X), X.columns, **guiding)
     seed = np.random.randint(2**31 - 1) if random_state is None else random_state
     folding, apart = n_splits if cv is None else cv, {"groups": groups, "times": times}
     splits = plan_folds(None, y, folding, picked, seed, outcome=type(predicted), X=X, **apart)
@@ -84,7 +89,7 @@ def plan_comparison(
         predicted,
         splits,
         picked,
-        entrants(given, scaling, seed, kind),
+        guided(entrants(given, scaling, seed, kind), guidance),
         _chosen(classifiers, classifiers_for(kind), "classifier"),
         _chosen(case_bases, CASE_BASES, "case base"),
         reference_arguments(reference, regresses=kind != "class"),
@@ -97,10 +102,12 @@ def plan_comparison(
         class_weight=class_weight,
         groups=None if groups is None else group_codes(groups),
         times=None if times is None else as_times(times),
+        judgements=guidance.judgements if guidance.has_judgements else None,
     )
     plan.maker._validate_params()
     _check_suits_outcome(plan)
     _check_picks(plan)
+    table_notices += unguided_notices(plan.entrants, guidance)
     if outcome is None:
         remedy = "To estimate a number, pass outcome='number'."
         notices = label_notices(plan.maker, y)
@@ -180,6 +187,10 @@ def compare(
     class_weight : "balanced" or a mapping from class to weight, optional
         For every learner but a `Model` that has weights, costs or a threshold of its own, and for
         k-NN on the training set.
+    triplets, similar, dissimilar : array-like of positions in X, optional
+        Judgements, for the learners that take them. A fold gets those whose rows it trains on.
+    column_weights, fixed_weights, judgement_weight : optional
+        As for `Model`, and for the same learners. A `Model` keeps its own columns' weights.
     classifiers : list of {"knn", "ccoat", "coat"}, default=["knn"]
         For a number or grades, the first two stand for their regressors, and CoAT has none.
     case_bases : list of {"training", "references"}, default=["training"]

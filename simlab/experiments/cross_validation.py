@@ -9,6 +9,7 @@ from sklearn.base import clone
 
 from simlab.datasets.encoders import settle_types
 from simlab.datasets.frames import as_frame
+from simlab.datasets.judgements import Judgements
 from simlab.datasets.leaks import leak_notices
 from simlab.datasets.outcomes import Ordered, is_ordered, outcome_for
 from simlab.datasets.scores import headline_score
@@ -26,6 +27,7 @@ from simlab.experiments.folds import (
 )
 from simlab.learners.base import Learner
 from simlab.learners.checks import SimlabWarning
+from simlab.learners.spec import check_takes_judgements
 from simlab.model import Model, aims
 
 
@@ -43,6 +45,9 @@ def cross_validate(
     times: Any = None,
     scoring: str | None = None,
     cv: Any = None,
+    triplets: Any = None,
+    similar: Any = None,
+    dissimilar: Any = None,
 ) -> Evaluation:
     """Cross-validate a model beside the Euclidean baselines and the trivial answer.
 
@@ -72,6 +77,8 @@ def cross_validate(
         follow it too. By default it is the model's own, or else the one that suits the outcome.
     cv : optional
         scikit-learn's name for ``n_splits``, which it overrules.
+    triplets, similar, dissimilar : array-like of positions in X, optional
+        Judgements, as for ``fit``. Each fold gets only those whose rows it trains on.
 
     Examples
     --------
@@ -86,6 +93,9 @@ def cross_validate(
     y = label_series(y, len(X))
     learner = aims.given_learner(model.learner, model.classifier, y)
     _check_outcome(learner, y, labels_per_class)
+    judgements = Judgements.of(len(X), triplets, similar, dissimilar)
+    if len(judgements):
+        check_takes_judgements(learner.spec)
     if scoring is None:
         scoring = model.scoring
     as_grades = judged_as_grades(learner.spec, y, scoring)
@@ -103,7 +113,10 @@ def cross_validate(
     leaks = leak_notices(X, None, splits, labels=y, groups=groups, times=times)
     for leak in leaks:
         warnings.warn(leak, SimlabWarning, stacklevel=2)
-    folds = [FoldRows(X, few.of_fold(split), split, mask, groups=groups) for split in splits]
+    folds = [
+        FoldRows(X, few.of_fold(split), split, mask, groups=groups, judgements=judgements)
+        for split in splits
+    ]
     models = FoldRunner(seeded(model, random_state), folds).fit(n_jobs)
     given = learner.given_points(lambda points: points)
     evaluation = evaluate(models, folds, bool(picked.any() or given), headline.name)

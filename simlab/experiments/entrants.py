@@ -1,11 +1,12 @@
 """What can take part in a comparison, and the names that stand for learners there."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 
+from simlab.datasets.guidance import SETTINGS, Guidance
 from simlab.experiments.folds import seeded
 from simlab.learners.base import Learner
 from simlab.learners.foreign import as_learner
@@ -20,6 +21,7 @@ from simlab.learners.registry import (
 from simlab.learners.spec import Spec
 from simlab.model import Model, resolve_learner
 from simlab.model.predictor import resolve_classifier
+from simlab.phrases import listing
 
 CLASSIFIERS = ("knn", "ccoat", "coat")
 #: Learners with a fixed setting, by name: a title, the learner's short name, and that setting.
@@ -171,6 +173,32 @@ def entrants(
     if not titled:
         raise ValueError("Choose at least one learner.")
     return titled
+
+
+def guided(titled: dict[str, Entrant], guidance: Guidance) -> dict[str, Entrant]:
+    """The entrants, with the weights given to each that takes them and has none of its own."""
+    if not guidance:
+        return titled
+    settings, result = {name: guidance.arguments()[name] for name in SETTINGS}, dict(titled)
+    for title, entrant in titled.items():
+        model = entrant.model
+        has_own_weights = model.column_weights is not None or model.fixed_weights is not None
+        own = {} if has_own_weights else dict(settings)
+        own["judgement_weight"] = model.judgement_weight * guidance.judgement_weight
+        if model.spec.takes_judgements:
+            result[title] = replace(entrant, model=clone(model).set_params(**own))
+    return result
+
+
+def unguided_notices(titled: dict[str, Entrant], guidance: Guidance) -> list[str]:
+    """Say which learners compete without the judgements and weights that the others have."""
+    others = [title for title, each in titled.items() if not each.model.spec.takes_judgements]
+    if not guidance or not others:
+        return []
+    return [
+        f"The judgements and column weights were not given to {listing(others, most=12)}, which "
+        "cannot use any."
+    ]
 
 
 def _check_suits(entrant: Entrant, kind: str) -> None:

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from simlab.datasets.frames import as_labels
 from simlab.datasets.groups import group_codes
+from simlab.datasets.judgements import Judgements
 from simlab.datasets.labels import split_labels
 from simlab.datasets.outcomes import Ordered, Outcome, is_ordered
 from simlab.datasets.preprocessing import Preprocessor
@@ -46,6 +47,8 @@ class FoldRows:
         One that several fits on these training rows share.
     groups : array-like or None
         Each row's group, over the whole table, if the rows are split by group.
+    judgements : Judgements or None
+        Over the whole table. A learner that takes any gets those within the training rows.
     """
 
     X: pd.DataFrame
@@ -55,6 +58,7 @@ class FoldRows:
     curves: bool = True
     preprocessor: Preprocessor | None = None
     groups: Any = None
+    judgements: Judgements | None = None
 
     def fit_arguments(self, learner: Learner) -> dict[str, Any]:
         """The arguments of `Model.fit`."""
@@ -64,6 +68,8 @@ class FoldRows:
             arguments["reference_mask"] = self.picked[split.train]
         if self.groups is not None:
             arguments["groups"] = group_codes(self.groups)[split.train]
+        if self.judgements is not None and learner.spec.takes_judgements:
+            arguments |= self.judgements.within(split.train).arguments()
         for name, rows in (("val", split.validation), ("test", split.test)):
             if self.curves and len(rows):
                 arguments |= {f"X_{name}": X.iloc[rows], f"y_{name}": y.iloc[rows]}

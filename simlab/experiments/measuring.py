@@ -71,7 +71,9 @@ class _Measurement:
         self.scaled = Cases.of_rows(self.features.transform(plan.X), y.to_numpy(dtype=object))
         self.train, self.test = self.scaled.take(split.train), self.scaled.take(split.test)
         no_picks = np.zeros_like(plan.picked)
-        self.unpicked = FoldRows(plan.X, y, split, no_picks, False, self.features, plan.groups)
+        self.unpicked = FoldRows(
+            plan.X, y, split, no_picks, False, self.features, plan.groups, plan.judgements
+        )
         self.with_labelled_picks = replace(self.unpicked, picked=plan.picked & y.notna().to_numpy())
         self.maker, self.kind = plan.maker, plan.outcome.kind
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simlab.datasets.judgements import Judgements
 from simlab.datasets.scores import SCORES, Score
 from simlab.datasets.splits import Split
 from simlab.experiments.entrants import Entrant
@@ -48,6 +49,7 @@ class ComparisonPlan:
     class_weight: Any = None
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
+    judgements: Judgements | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         """Only the fields, so that a digest of the plan does not depend on what was cached."""

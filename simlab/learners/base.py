@@ -17,8 +17,10 @@ from simlab.datasets.cases import Cases
 from simlab.datasets.class_weights import class_weights
 from simlab.datasets.frames import to_pandas
 from simlab.datasets.groups import group_codes
-from simlab.datasets.labels import split_labels
-from simlab.datasets.outcomes import OUTCOMES, Numbers, is_ordered, outcome_for
+from simlab.datasets.guidance import ARGUMENTS as GUIDANCE_ARGUMENTS
+from simlab.datasets.guidance import Guidance
+from simlab.datasets.labels import has_fractions, split_labels
+from simlab.datasets.outcomes import OUTCOMES, Classes, Numbers, Outcome, is_ordered, outcome_for
 from simlab.datasets.scores import find_score
 from simlab.datasets.splits import boolean_mask
 from simlab.embeddings import Embedding, FittedTransformer
@@ -34,7 +36,7 @@ from simlab.learners.checks import (
 )
 from simlab.learners.problem import Problem, Step
 from simlab.learners.sizes import Memory, Size
-from simlab.learners.spec import Spec
+from simlab.learners.spec import Spec, check_takes_judgements
 from simlab.training.history import History
 from simlab.training.lockstep import Lockstep
 
@@ -100,7 +102,7 @@ class Learner(CallbackSupportMixin, BaseEstimator):
     def fit(
         self,
         X: Any,
-        y: Any,
+        y: Any = None,
         reference_mask: Any = None,
         *,
         X_val: Any = None,
@@ -110,6 +112,7 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         class_weight: Any = None,
         scoring: str | None = None,
         groups: Any = None,
+        **guidance: Any,
     ) -> Self:
         """Learn from the rows. Callbacks from `set_callbacks` hear of each epoch, and can stop it.
 
@@ -131,11 +134,23 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         groups : array-like of shape (n,), optional
             Each row's patient or speaker. Rows that a learner holds out by itself are then whole
             groups, and in SoftNN's training a row gets no vote from its own group.
+        triplets : array-like of shape (t, 3), optional
+            Positions in X, (a, nearer, farther): a is more like the second row than the third.
+            This and all that follows are for a learner whose spec ``takes_judgements``.
+        similar, dissimilar : array-like of shape (s, 2), optional
+            The positions of pairs of rows that are alike, and of pairs that are not.
+        judgement_weight : float, default=1
+            How much the judgements count beside the outcome.
+        column_weights, fixed_weights : mapping from column to weight, optional
+            1 is an ordinary column. The first are priors, and the second are held.
+        feature_columns : sequence of str, optional
+            The column that each feature comes from, if several share one. `Model` gives this.
         """
         reporter = CallbackReporter(self._init_callback_context, estimator=self, X=X, y=y)
         held_out = {"validation": (X_val, y_val), "test": (X_test, y_test)}
         problem = self._problem(X, y, reference_mask, held_out, resume=False)
         problem = self._with_aims(problem, class_weight, scoring, groups)
+        problem = self._with_guidance(problem, guidance)
         epochs = self._epochs(replace(problem, step_done=reporter.step_done))
         reporter.follow(epochs, self._epochs_left)
         for notice in self.notices_:
@@ -145,7 +160,7 @@ class Learner(CallbackSupportMixin, BaseEstimator):
     def iter_fit(
         self,
         X: Any,
-        y: Any,
+        y: Any = None,
         reference_mask: Any = None,
         *,
         X_val: Any = None,
@@ -158,6 +173,7 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         heartbeat: Heartbeat | None = None,
         lockstep: Lockstep | None = None,
         resume: bool = False,
+        **guidance: Any,
     ) -> Iterator[int]:
         """`fit`, step by step: yield the number of epochs done, first before any is run.
 
@@ -171,6 +187,7 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         held_out = {"validation": (X_val, y_val), "test": (X_test, y_test)}
         problem = self._problem(X, y, reference_mask, held_out, resume)
         problem = self._with_aims(problem, class_weight, scoring, groups)
+        problem = self._with_guidance(problem, guidance)
         problem = replace(problem, heartbeat=heartbeat or carry_on, lockstep=lockstep)
         for epoch in self._epochs(problem):
             if epoch >= reached:
@@ -215,6 +232,12 @@ class Learner(CallbackSupportMixin, BaseEstimator):
     def classes_(self) -> np.ndarray:
         """The classes, or the grades in their order. A learner of a number has none."""
         return self.outcome_.classes
+
+    @property
+    def has_outcome(self) -> bool:
+        """False only if it has been fitted without one."""
+        outcome = vars(self).get("outcome_")
+        return not isinstance(outcome, Classes) or len(outcome.classes) > 0
 
     @property
     def class_weights_(self) -> np.ndarray | None:
@@ -309,6 +332,10 @@ class Learner(CallbackSupportMixin, BaseEstimator):
     def averages_weights(self) -> bool:
         """Whether its result is a running average of its optimiser's weights."""
         return False
+
+    def for_numbers(self) -> "Learner":
+        """The learner to use before a regressor. One that learns from classes has no other."""
+        return self
 
     def given_points(self, convert: Callable[[Any], Any]) -> dict[str, Any]:
         """The parameters that hold points, with the points converted to other units."""
@@ -419,8 +446,13 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         if not resuming:
             self.__dict__.pop("history_", None)  # unfitted until the new start is recorded
         X = self._check_rows(X, reset=not resuming)
-        labelled, labels = split_labels(y, len(X))
-        outcome = outcome_for(self.spec.outcome, y if is_ordered(y) else labels)
+        outcome: Outcome
+        if self._lacks_outcome(y, len(X)):
+            y, outcome = [None] * len(X), Classes(np.array([], dtype=str))
+            labelled, labels = split_labels(y)
+        else:
+            labelled, labels = split_labels(y, len(X))
+            outcome = outcome_for(self.spec.outcome, y if is_ordered(y) else labels)
         if resuming and outcome != self.outcome_:
             what = (
                 "kind of outcome must be that" if self.spec.regresses else "classes must be those"
@@ -441,6 +473,22 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         random_state = self.get_params(deep=False).get("random_state", 0)
         seed = int(check_random_state(random_state).randint(2**31 - 1))
         return Problem(X, targets, outcome, picked, parts, seed, resuming)
+
+    def _lacks_outcome(self, y: Any, n_rows: int) -> bool:
+        """Whether it can do without an outcome, and y holds none of the kind that it declares."""
+        if self.spec.needs_outcome or self.spec.regresses:
+            return False
+        return y is None or not len(split_labels(y, n_rows)[1]) or has_fractions(y)
+
+    def _with_guidance(self, problem: Problem, arguments: dict[str, Any]) -> Problem:
+        if strangers := [name for name in arguments if name not in GUIDANCE_ARGUMENTS]:
+            raise TypeError(f"fit() got an unexpected keyword argument '{strangers[0]}'")
+        if not arguments:
+            return problem
+        guidance = Guidance.of(len(problem.X), self._feature_names(), **arguments)
+        if guidance:
+            check_takes_judgements(self.spec)
+        return replace(problem, guidance=guidance)
 
     def _with_aims(
         self, problem: Problem, class_weight: Any, scoring: str | None, groups: Any

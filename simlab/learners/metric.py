@@ -7,19 +7,22 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from simlab.datasets.judgements import Judgements
 from simlab.datasets.neighbours import voters
 from simlab.embeddings import Linear
 from simlab.learners import epoch_scores
 from simlab.learners.base import Learner
+from simlab.learners.distances import DistanceMixin
 from simlab.learners.problem import Problem
 from simlab.learners.sizes import Memory, Size
+from simlab.objectives.judgement_odds import JudgementOdds
 
 CURVE_NEIGHBOURS = 3
 CURVE_PAIRS = 10**7  # of a scored row and a training row, in each part
 LEAST_CURVE_ROWS = 200
 
 
-class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
+class MetricLearner(DistanceMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
     """A learner that sets ``embedding_``, which is `Linear` unless its spec says otherwise.
 
     A subclass may instead write a `transform` of its own, and that is then its embedding. The
@@ -48,6 +51,14 @@ class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
         check_is_fitted(self)
         return self._linear().mahalanobis
 
+    def judgement_probabilities(
+        self, X: Any, triplets: Any = None, similar: Any = None, dissimilar: Any = None
+    ) -> np.ndarray:
+        """How likely the metric finds each judgement on the rows of X, in that order of kinds."""
+        rows = self._new_rows(X)
+        odds = JudgementOdds.of(Judgements.of(len(rows), triplets, similar, dissimilar))
+        return odds.probabilities(self.embedding_(rows))
+
     def fit_memory(self, size: Size) -> Memory:
         matrix = size.features**2
         return super().fit_memory(size).plus(held=3 * matrix, passing=6 * matrix, epoch=matrix)
@@ -64,7 +75,11 @@ class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
 
     def _most_curve_rows(self, problem: Problem) -> int:
         return int(
-            np.clip(CURVE_PAIRS // problem.labelled.size, LEAST_CURVE_ROWS, epoch_scores.MOST_ROWS)
+            np.clip(
+                CURVE_PAIRS // max(problem.labelled.size, 1),
+                LEAST_CURVE_ROWS,
+                epoch_scores.MOST_ROWS,
+            )
         )
 
     def _curve_predictor(self, problem: Problem) -> Callable[[np.ndarray], np.ndarray]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simlab.datasets.cases import Cases
+from simlab.datasets.guidance import Guidance
 from simlab.datasets.outcomes import Outcome
 from simlab.datasets.scores import Score
 from simlab.heartbeat import Heartbeat, carry_on
@@ -45,6 +46,8 @@ class Problem:
         What early stopping and any choice follow, if not the learner's own loss.
     groups : ndarray of shape (n,) or None
         A code for each row, which the rows of one patient or speaker share.
+    guidance : Guidance or None
+        Judgements on the rows of X, and weights for its columns.
     """
 
     X: np.ndarray
@@ -60,6 +63,7 @@ class Problem:
     class_weights: np.ndarray | None = None
     score: Score | None = None
     groups: np.ndarray | None = None
+    guidance: Guidance | None = None
 
     @property
     def labelled(self) -> Cases:

@@ -22,6 +22,7 @@ BUILT_IN = {
     "itml": "simlab.learners.mahalanobis.itml.ITML",
     "lrml": "simlab.learners.mahalanobis.lrml.LRML",
     "nca": "simlab.learners.mahalanobis.nca.NCA",
+    "triplets": "simlab.learners.judged.triplet_metric.TripletMetric",
     "ccoat": "simlab.learners.compatibility.ccoat.CCoAT",
     "coat": "simlab.learners.compatibility.coat.CoAT",
     "knn": "simlab.learners.baselines.knn.KNN",
@@ -35,6 +36,7 @@ BUILT_IN_REGRESSORS = {
     "xcosil-regressor": "simlab.learners.regressors.xcosil.XCoSiLRegressor",
     "softnn-regressor": "simlab.learners.regressors.softnn.SoftNNRegressor",
     "auto-regressor": "simlab.learners.automatic.regressor.AutoMetricRegressor",
+    "triplets-regressor": "simlab.learners.judged.triplet_metric.TripletMetricRegressor",
     "ccoat-regressor": "simlab.learners.regressors.ccoat.CCoATRegressor",
     "knn-regressor": "simlab.learners.regressors.baselines.KNNRegressor",
     "ridge": "simlab.learners.regressors.baselines.Ridge",
@@ -113,7 +115,7 @@ def find_learner(name: str) -> "Spec":
 
 def learners_for(kind: str) -> dict[str, "Spec"]:
     """The learners that suit a kind of outcome. For grades, those with no twin ignore the order."""
-    if kind == "class":
+    if kind in ("class", "none"):
         return dict(LEARNERS)
     if kind == "number":
         return dict(REGRESSORS)
@@ -129,6 +131,8 @@ def learner_for(name: str, kind: str) -> "Spec":
     ('knn-regressor', 'knn')
     """
     spec = find_learner(name)
+    if kind == "none":  # the labels that are given later are most often classes
+        kind = "class"
     if kind == "class" and spec.regresses:
         twins = [classifier for classifier, regressor in TWINS.items() if regressor == spec.name]
         if not twins:

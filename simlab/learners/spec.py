@@ -63,6 +63,10 @@ class Spec:
         Whether features on very different scales spoil its result.
     takes_class_weights : bool
         Whether it trains and predicts under the ``class_weight`` that is given to its ``fit``.
+    takes_judgements : bool
+        Whether it learns from the judgements and column weights in a `Problem`'s ``guidance``.
+    needs_outcome : bool
+        Whether its ``fit`` must be given a y.
     estimator, methods, own_transform
         The class, which of ``predict``, ``transform``, ``estimate_with_spread`` and the scoring
         methods it has, and whether it wrote that ``transform`` itself. `completed` fills these in.
@@ -94,6 +98,8 @@ class Spec:
     chooses: bool = False
     replays: bool = False
     takes_class_weights: bool = False
+    takes_judgements: bool = False
+    needs_outcome: bool = True
 
     def __get__(self, learner: Any, owner: Any = None) -> "Spec":
         return self if learner is None else learner._own_spec(self)
@@ -177,6 +183,14 @@ class Spec:
     def lends_metric(self) -> bool:
         """Whether a comparison scores its metric with each classifier."""
         return self.learns_metric and not self.competes_alone
+
+
+def check_takes_judgements(spec: Spec) -> None:
+    if not spec.takes_judgements:
+        raise ValueError(
+            f"{spec.title} takes no judgements or column weights. XCoSiL, CCoSiL, SoftNN, "
+            "AutoMetric, their regressors and TripletMetric do."
+        )
 
 
 def powers(low: int, high: int) -> list[float]:

@@ -6,11 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from simlab.datasets.cases import Cases
+from simlab.datasets.judgements import Judgements
 from simlab.datasets.outcomes import Numbers
 from simlab.datasets.splits import split_rows
 from simlab.learners.checks import cap_wild_outcomes, cap_wild_values
+from simlab.learners.judged.implied import implied_judgements
 from simlab.learners.problem import Problem
 from simlab.phrases import name_all
+from simlab.training.guide import Guide
 from simlab.training.trainer import curve_rows, sample_rows
 
 
@@ -56,6 +59,19 @@ def divide_rows(
     samples = {"sample": train.take(sample), "curve": train.take(sample[: curve_rows(train.size)])}
     train_picked = None if problem.picked is None else picked[train.ids]
     return Parts({"train": train, **held_out, **samples}, train_picked, notices)
+
+
+def guide_for(problem: Problem, parts: dict[str, Cases]) -> Guide | None:
+    """The problem's guidance, less any judgement on a row that `divide_rows` has held out."""
+    guidance = problem.guidance
+    if guidance and "validation" in parts and "validation" not in problem.held_out:
+        guidance = guidance.without(parts["validation"].ids)
+    if not guidance:
+        return None
+    train, implied = parts["train"], Judgements()
+    if guidance.has_judgements:
+        implied = implied_judgements(problem.X, guidance, train.ids, problem.heartbeat)
+    return Guide(problem.X, guidance, train.points, implied)
 
 
 def _hold_out(problem: Problem, share: float, picked: np.ndarray, seed: int) -> tuple[Cases, Cases]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import r2_score
 
-from simlab.datasets.labels import split_labels
+from simlab.datasets.labels import has_fractions, split_labels
 from simlab.datasets.outcomes import Classes, Outcome, is_ordered
 from simlab.datasets.scores import find_score
 from simlab.learners.base import Learner
@@ -26,7 +26,7 @@ def given_learner(learner: Any, classifier: Any, y: Any = None) -> Learner:
     """The learner. A transformer is for numbers before a regressor, or if y has fractions."""
     if classifier is not None:
         return resolve_learner(learner, as_learner(classifier).spec.regresses)
-    return resolve_learner(learner, y is not None and _has_fractions(y))
+    return resolve_learner(learner, y is not None and has_fractions(y))
 
 
 def divide(
@@ -43,7 +43,9 @@ def divide(
                 f"{given[0]} is for classes, but {learner.spec.title} predicts numbers or grades."
             )
         return None, arguments
-    if _has_fractions(y):
+    if y is None and not (given or learner.spec.needs_outcome):
+        return None, arguments
+    if has_fractions(y):
         raise ValueError(
             f"Unknown label type: continuous. {learner.spec.title} learns from classes, but these "
             f"outcomes are numbers with fractions. {USE_A_REGRESSOR}"
@@ -63,7 +65,7 @@ def divide(
 
 def label_notices(learner: Learner, y: Any) -> list[str]:
     """Say if a classifier is given what looks like a measurement in whole numbers."""
-    if learner.spec.regresses or not len(numbers := _numbers(y)):
+    if learner.spec.regresses or y is None or not len(numbers := _numbers(y)):
         return []
     classes = len(np.unique(numbers))
     if classes <= max(MANY_CLASSES, len(numbers) / 3):
@@ -94,8 +96,3 @@ def _follows(learner: Learner, scoring: str, y: Any) -> bool:
 def _numbers(y: Any) -> np.ndarray:
     labels = split_labels(y)[1]
     return labels if labels.dtype.kind in "iuf" else np.zeros(0)
-
-
-def _has_fractions(y: Any) -> bool:
-    numbers = _numbers(y)
-    return bool(np.isfinite(numbers).all() and (numbers != np.round(numbers)).any())

@@ -11,6 +11,7 @@ from sklearn.base import clone
 
 from simlab.datasets.cases import Cases
 from simlab.datasets.groups import group_codes
+from simlab.datasets.guidance import ARGUMENTS, Guidance
 from simlab.datasets.outcomes import Outcome
 from simlab.datasets.sampling import stratified
 from simlab.datasets.splits import fold_rows
@@ -39,6 +40,7 @@ class TrainingRows(NamedTuple):
     picked, groups : ndarray of shape (n,) or None
     aims : dict
         The ``class_weight`` and ``scoring`` that the learner was given.
+    guidance : Guidance or None
     """
 
     X: np.ndarray
@@ -47,18 +49,21 @@ class TrainingRows(NamedTuple):
     picked: np.ndarray | None
     groups: np.ndarray | None
     aims: dict[str, Any]
+    guidance: Guidance | None = None
 
     @classmethod
     def of(cls, arguments: dict[str, Any], outcome: Outcome) -> Self:
         """From the arguments of a learner's ``fit``, which has accepted them."""
         picked, groups = arguments["reference_mask"], arguments.get("groups")
+        X, guiding = arguments["X"], {key: arguments[key] for key in ARGUMENTS if key in arguments}
         return cls(
-            arguments["X"].to_numpy(),
+            X.to_numpy(),
             outcome.encode(arguments["y"]),
             outcome,
             None if picked is None else np.array(picked),
             None if groups is None else group_codes(groups),
             {key: arguments[key] for key in ("class_weight", "scoring") if key in arguments},
+            Guidance.of(len(X), X.columns, **guiding) if guiding else None,
         )
 
     @property
@@ -80,6 +85,7 @@ class TrainingRows(NamedTuple):
             targets=self.targets[which],
             picked=None if self.picked is None else self.picked[which],
             groups=None if self.groups is None else self.groups[which],
+            guidance=None if self.guidance is None else self.guidance.within(which),
         )
 
 
@@ -173,5 +179,6 @@ class Auxiliary:
             heartbeat=heartbeat,
             **{key: value for key, value in given.items() if value is not None},
             **rows.aims,
+            **(rows.guidance.arguments() if rows.guidance else {}),
         )
         return Predictor.after(fitted, self.classifier, rows.X, rows.y)

@@ -25,6 +25,8 @@ def of_fit(
     may_refit: bool,
 ) -> Calibration:
     """From the validation rows among the arguments of a fit. Its test rows are not read."""
+    if not predictor.learner.has_outcome:
+        return Calibration(predictor)
     outcome, held_out = predictor.learner.outcome_, None
     if arguments.get("X_val") is not None:
         for_flag_only = stakes is None and not predictor.spec.regresses

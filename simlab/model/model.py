@@ -17,6 +17,7 @@ from simlab import archive
 from simlab.arguments import check_count
 from simlab.datasets.cases import Cases
 from simlab.datasets.frames import as_frame
+from simlab.datasets.guidance import SETTINGS
 from simlab.datasets.outcomes import Outcome
 from simlab.datasets.preprocessing import Preprocessor, is_encoded
 from simlab.embeddings import Embedding
@@ -29,7 +30,9 @@ from simlab.learners.spec import Spec
 from simlab.model import aims, calibrating, saving
 from simlab.model.calibration_mixin import CalibrationMixin, regressing
 from simlab.model.costs import Stakes
+from simlab.model.judging_mixin import JudgingMixin
 from simlab.model.kept_rows import KeptRows
+from simlab.model.portable import PortableMixin
 from simlab.model.predictor import (
     Predictor,
     resolve_classifier,
@@ -37,6 +40,7 @@ from simlab.model.predictor import (
     seeds_of,
     with_fixed_seeds,
 )
+from simlab.model.search import SearchMixin
 from simlab.training.history import History
 from simlab.training.lockstep import Lockstep
 
@@ -53,7 +57,15 @@ _with_metric = available_if(lambda model: model.spec.has_metric)
 _with_matrix = available_if(lambda model: model.spec.has_matrix)
 
 
-class Model(CalibrationMixin, LabelledScoreMixin, TransformerMixin, BaseEstimator):
+class Model(
+    SearchMixin,
+    PortableMixin,
+    CalibrationMixin,
+    JudgingMixin,
+    LabelledScoreMixin,
+    TransformerMixin,
+    BaseEstimator,
+):
     """A learner with its preprocessing. Rows and reference cases go in as the user has them.
 
     Gaps are filled, text is encoded and numbers are scaled, all as learned from the rows given to
@@ -80,6 +92,11 @@ class Model(CalibrationMixin, LabelledScoreMixin, TransformerMixin, BaseEstimato
         held-out rows, for the ``costs``, for ``scoring="accuracy"``, or else for balanced accuracy.
     scoring : str, optional
         The score that early stopping, AutoMetric and the threshold follow.
+    column_weights, fixed_weights : mapping from column to weight, optional
+        How much some columns matter, where 1 is ordinary and 0 not at all. The first are priors,
+        which the evidence can overrule, and the second are held.
+    judgement_weight : float, default=1
+        How much the judgements that are given to `fit` count beside the outcome.
     random_state : int, RandomState or None, default=None
         Seeds the learner and the classifier, where they have no seed of their own.
 
@@ -128,6 +145,9 @@ class Model(CalibrationMixin, LabelledScoreMixin, TransformerMixin, BaseEstimato
         costs: Any = None,
         threshold: float | str | None = None,
         scoring: str | None = None,
+        column_weights: Any = None,
+        fixed_weights: Any = None,
+        judgement_weight: float = 1.0,
         random_state: Any = None,
     ) -> None:
         self.learner = learner
@@ -137,15 +157,25 @@ class Model(CalibrationMixin, LabelledScoreMixin, TransformerMixin, BaseEstimato
         self.costs = costs
         self.threshold = threshold
         self.scoring = scoring
+        self.column_weights = column_weights
+        self.fixed_weights = fixed_weights
+        self.judgement_weight = judgement_weight
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any, reference_mask: Any = None, *, calibrate: bool = True, **held_out: Any
+        self,
+        X: Any,
+        y: Any = None,
+        reference_mask: Any = None,
+        *,
+        calibrate: bool = True,
+        **held_out: Any,
     ) -> Self:
         """Fit the preprocessing, then the learner.
 
-        ``reference_mask``, ``groups``, ``X_val``, ``y_val``, ``X_test`` and ``y_test`` go to the
-        learner's ``fit``. If that has ``warm_start``, a fitted model carries on where it stopped.
+        ``reference_mask``, ``groups``, ``X_val``, ``y_val``, ``X_test``, ``y_test`` and the
+        judgements ``triplets``, ``similar`` and ``dissimilar`` go to the learner's ``fit``. If that
+        has ``warm_start``, a fitted model carries on where it stopped. `TripletMetric` needs no y.
 
         The validation rows set the decision rule, the intervals and the flag; test rows never do.
         Without any, copies of the learner are fitted with training rows held out: for intervals
@@ -169,7 +199,7 @@ class Model(CalibrationMixin, LabelledScoreMixin, TransformerMixin, BaseEstimato
     def iter_fit(
         self,
         X: Any,
-        y: Any,
+        y: Any = None,
         reference_mask: Any = None,
         *,
         heartbeat: Heartbeat | None = None,
@@ -341,7 +371,7 @@ class Model(CalibrationMixin, LabelledScoreMixin, TransformerMixin, BaseEstimato
         rows = self._new_rows(X, stacklevel=4)
         return self.embedding_(rows)
 
-    def fit_transform(self, X: Any, y: Any, **arguments: Any) -> np.ndarray:
+    def fit_transform(self, X: Any, y: Any = None, **arguments: Any) -> np.ndarray:
         """`fit`, and then `transform` of the same rows."""
         return self.fit(X, y, **arguments).embedding_(self.preprocessor_.transform(X))
 
@@ -473,6 +503,7 @@ class Model(CalibrationMixin, LabelledScoreMixin, TransformerMixin, BaseEstimato
         }
         if arguments.get("groups") is None:
             arguments.pop("groups", None)
+        for_learner |= self._guiding_arguments(given, held_out)
         return learner, frame, arguments | for_learner | {"reference_mask": reference_mask}, stakes
 
     def _keep(
@@ -512,7 +543,7 @@ class Model(CalibrationMixin, LabelledScoreMixin, TransformerMixin, BaseEstimato
 
     @property
     def _aims(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in aims.NAMES}
+        return {name: getattr(self, name) for name in (*aims.NAMES, *SETTINGS)}
 
     def _ask(self, method: str, X: Any, *arguments: Any) -> np.ndarray:
         rows = self._new_rows(X, stacklevel=4)

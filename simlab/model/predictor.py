@@ -93,7 +93,8 @@ class Predictor:
         cls, fitted: Learner, classifier: Learner | None, X: np.ndarray, y: Any
     ) -> "Predictor":
         """For a learner that was fitted on these rows. They are its cases if it needs any."""
-        if classifier is None and not (fitted.spec.has_metric and fitted.cases_ is None):
+        lacks_cases = fitted.has_outcome and fitted.spec.has_metric and fitted.cases_ is None
+        if classifier is None and not lacks_cases:
             return cls(fitted)
         labelled, labels = split_labels(y)
         return cls(fitted, classifier, Cases(X[labelled], labels, np.flatnonzero(labelled)))
@@ -232,6 +233,11 @@ class Predictor:
         return (self._ask_directly("predict", X)[:, None] == classes).astype(float)
 
     def _ask_directly(self, method: str, X: np.ndarray, *arguments: Any) -> Any:
+        if not self.learner.has_outcome:
+            raise ValueError(
+                "This model was fitted with no outcome, so it has nothing to predict. It measures "
+                "distances: see nearest, pair_distance and transform."
+            )
         if self.classifier is None:
             return getattr(self.learner, method)(self.learner.named(X), *arguments)
         # A classifier that only stores its cases is quick to fit, and not worth their memory.
@@ -264,11 +270,13 @@ def resolve_learner(learner: Any, for_numbers: bool = False) -> Learner:
     resolved = XCoSiL() if learner is None else as_learner(learner)
     if for_numbers and resolved is not learner and not resolved.spec.predicts:
         return as_learner(learner, regresses=True)
-    return resolved
+    return resolved.for_numbers() if for_numbers else resolved
 
 
 def resolve_classifier(learner: Learner, classifier: Any) -> Learner | None:
     """The classifier that follows a learner, or None if the learner predicts by itself."""
+    if not learner.has_outcome:
+        return None
     if classifier is None:
         if learner.spec.predicts:
             return None

@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from simlab import archive
 from simlab.datasets.cases import Cases
+from simlab.datasets.guidance import named_weights
 from simlab.datasets.preprocessing import Preprocessor
 from simlab.learners import saving
 from simlab.learners.base import Learner
@@ -21,12 +22,13 @@ from simlab.model.kept_rows import KeptRows
 from simlab.model.predictor import Grounds, Predictor, resolve_classifier
 from simlab.model.saved_encoders import encoders_to_tree, preprocessor_from_tree
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 _CASE_KEYS = ("points", "labels", "rows")
+_WEIGHTS = ("column_weights", "fixed_weights")
 
 
 class Contents(NamedTuple):
-    """A model's arguments, with those on scores and costs as ``aims``, and its fitted state."""
+    """A model's arguments and fitted state. ``aims`` holds those on scores, costs and weights."""
 
     learner: Learner
     classifier: Any
@@ -74,7 +76,8 @@ def to_tree(model: Contents) -> dict[str, Any]:
 def from_tree(tree: dict[str, Any]) -> Contents:
     """The reverse of `to_tree`.
 
-    Format 1 has no classifier or cases, 2 no kept rows, and 3 nothing that held-out rows set.
+    Format 1 has no classifier or cases, 2 no kept rows, 3 nothing that held-out rows set, and 4 no
+    column weights.
     """
     preprocessor = preprocessor_from_tree(tree)
     fitted = saving.learner_from_tree(tree["learner"])
@@ -114,13 +117,17 @@ def _aims_to_tree(aims: dict[str, Any]) -> dict[str, Any]:
         tree["class_weight"] = [list(pair) for pair in aims["class_weight"].items()]
     if aims["costs"] is not None:
         tree["costs"] = cost_cells(aims["costs"])
+    for name in _WEIGHTS:
+        if aims[name] is not None:
+            tree[name] = [list(pair) for pair in named_weights(aims[name], name).items()]
     return tree
 
 
 def _aims_from_tree(tree: dict[str, Any]) -> dict[str, Any]:
     aims = dict(tree)
-    if isinstance(tree.get("class_weight"), list):
-        aims["class_weight"] = dict(tree["class_weight"])
+    for name in ("class_weight", *_WEIGHTS):
+        if isinstance(tree.get(name), list):
+            aims[name] = dict(tree[name])
     if tree.get("costs") is not None:
         aims["costs"] = {}
         for true, predicted, cost in tree["costs"]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Generator, Tensor
-from torch.nn.functional import silu
+from torch.nn.functional import pad, silu
 
 from simlab.datasets.cases import Cases
 from simlab.embeddings import Basis, Embedding, Linear, Network, Spline
@@ -35,12 +35,15 @@ class Part(NamedTuple):
     anchor : ndarray or float
     unit : ndarray or float
         How far a weight moves in an update, beside the learning rate. At 0 it is fixed.
+    features : ndarray or int
+        The feature whose effect grows in proportion to each weight, or −1.
     """
 
     start: np.ndarray
     pull: np.ndarray | float = 0.0
     anchor: np.ndarray | float = 0.0
     unit: np.ndarray | float = 1.0
+    features: np.ndarray | int = -1
 
 
 class TorchEmbedding:
@@ -74,7 +77,7 @@ class TorchEmbedding:
 
         self._shapes, self.start = [part.start.shape for part in parts], joined("start")
         self._pull, self._anchor = self.put(joined("pull") / train.size), self.put(joined("anchor"))
-        self.units = joined("unit")
+        self.units, self.scaled_features = joined("unit"), joined("features")
         #: Which functions of the basis are steps: the ramps, and the features that have two values.
         self._steps = self.put(np.r_[~_varies(basis.z_scores(sample.points)), basis.owners >= 0])
 
@@ -88,9 +91,15 @@ class TorchEmbedding:
 
         With ``noise`` it applies dropout, for a regularisation of this ``strength``.
         """
-        pieces = weights.split([math.prod(shape) for shape in self._shapes])
-        arrays = [piece.view(shape) for piece, shape in zip(pieces, self._shapes, strict=True)]
-        return self._forward(arrays, Z[None], noise if strength else None, strength)
+        return self._forward(self._arrays(weights), Z[None], noise if strength else None, strength)
+
+    def first_inputs(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What the first layer is given for some rows, (n, q), and the feature behind each."""
+        return self.basis(X), self.basis.features
+
+    def first_layer(self, weights: Tensor) -> Tensor:
+        """The matrix that `first_inputs` are multiplied by."""
+        raise NotImplementedError
 
     def regularise(self, weights: Tensor, gradient: Tensor, strength: float) -> None:
         """Add the penalty's gradient to that of the loss, in place."""
@@ -111,6 +120,10 @@ class TorchEmbedding:
     def _fitted(self, arrays: list[np.ndarray], stretch: float) -> Embedding:
         raise NotImplementedError
 
+    def _arrays(self, weights: Tensor) -> list[Tensor]:
+        pieces = weights.split([math.prod(shape) for shape in self._shapes])
+        return [piece.view(shape) for piece, shape in zip(pieces, self._shapes, strict=True)]
+
     def _basis_values(self, Z: Tensor) -> Tensor:
         """`Basis` in torch."""
         ramps = (Z.index_select(-1, self._features[Z.shape[-1] :]) - self._lows) * self._slopes
@@ -128,6 +141,13 @@ class TorchEmbedding:
 class TorchLinear(TorchEmbedding):
     """A weight for each feature, a matrix that is drawn to its start, and one overall scale."""
 
+    def first_inputs(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.basis.z_scores(X), np.arange(X.shape[1])
+
+    def first_layer(self, weights: Tensor) -> Tensor:
+        by_input, L, _ = self._arrays(weights)
+        return by_input[:, None] * L[self._features[: len(by_input)]]
+
     def _parts(self, sample: Cases, rng: np.random.Generator) -> list[Part]:
         Z = self.basis.z_scores(sample.points)
         weights = Part(np.ones(Z.shape[1]), unit=CURVE_UNIT)
@@ -137,7 +157,7 @@ class TorchLinear(TorchEmbedding):
         L = first_matrix(values, targets, self.shape.n_components)
         L *= self._spread / _spread(values @ L)
         unit = np.eye(len(L)) if self.shape.diagonal else 1.0
-        return [Part(L, MATRIX_PULL, L, unit), Part(np.zeros(1))]
+        return [Part(L, MATRIX_PULL, L, unit, np.arange(len(L))[:, None]), Part(np.zeros(1))]
 
     def _forward(
         self, arrays: list[Tensor], Z: Tensor, noise: Generator | None, strength: float
@@ -161,6 +181,8 @@ class TorchLinear(TorchEmbedding):
 
 class TorchSpline(TorchLinear):
     """The same, with a weight for each function in the basis."""
+
+    first_inputs = TorchEmbedding.first_inputs
 
     def _parts(self, sample: Cases, rng: np.random.Generator) -> list[Part]:
         basis, d = self.basis, self.basis.n_features
@@ -188,6 +210,11 @@ class TorchSpline(TorchLinear):
 class TorchNetwork(TorchEmbedding):
     """The arrays of `Layers`. Like a forest's trees, the heads see different features."""
 
+    def first_layer(self, weights: Tensor) -> Tensor:
+        hidden, _, _, linear = self._arrays(weights)
+        ramps = hidden.shape[1] - linear.shape[1]
+        return torch.cat([hidden, pad(linear, (0, 0, 0, ramps))], dim=2).transpose(0, 1).flatten(1)
+
     def _parts(self, sample: Cases, rng: np.random.Generator) -> list[Part]:
         basis, h, d = self.basis, self.heads, self.basis.n_features
         p = self.shape.outputs(d) // h
@@ -199,11 +226,14 @@ class TorchNetwork(TorchEmbedding):
             return Part(rng.normal(0, deviation, shape) * free, LAYER_PULL, unit=LAYER_UNIT * free)
 
         spread = _spread(basis(sample.points)[:, :d])
+        hidden = layer((h, basis.size, HIDDEN_UNITS), math.sqrt(3 / basis.size), seen)
+        output = layer((h, HIDDEN_UNITS, p), 1 / math.sqrt(HIDDEN_UNITS), 1.0)
+        linear = layer((h, d, p), self._spread / (spread * math.sqrt(p)), seen[:, :d])
         return [
-            layer((h, basis.size, HIDDEN_UNITS), math.sqrt(3 / basis.size), seen),
+            hidden._replace(features=basis.features[:, None]),
             Part(np.zeros((h, 1, HIDDEN_UNITS)), unit=LAYER_UNIT),
-            layer((h, HIDDEN_UNITS, p), 1 / math.sqrt(HIDDEN_UNITS), 1.0),
-            layer((h, d, p), self._spread / (spread * math.sqrt(p)), seen[:, :d]),
+            output,
+            linear._replace(features=basis.features[:d, None]),
         ]
 
     def _forward(

@@ -19,9 +19,11 @@ from simlab.embeddings import Embedding
 from simlab.heartbeat import Heartbeat
 from simlab.objectives.kernels import mps
 from simlab.training.averaging import AveragedState, Shape
+from simlab.training.guide import Guide
 from simlab.training.knots import fit_basis
 from simlab.training.orders import effective_rows, epoch_order
 from simlab.training.torch_embeddings import TorchEmbedding, torch_embedding
+from simlab.training.torch_guide import TorchGuide
 from simlab.training.trainer import Schedule
 
 BETAS = 0.9, 0.99
@@ -49,6 +51,7 @@ class TorchTrainer:
     _spread: float  # of the embedded rows at the start
     _stretch = 1.0  # of the result's distances, beside those in training
     _embedding: TorchEmbedding
+    _guide: TorchGuide | None
 
     def __init__(
         self,
@@ -62,7 +65,9 @@ class TorchTrainer:
         self._row_weights = row_weights
         self._device, self._threads = torch.device(device.removeprefix("torch-")), threads
 
-    def start(self, shape: Shape, seed: int, earlier: AveragedState | None) -> AveragedState:
+    def start(
+        self, shape: Shape, seed: int, earlier: AveragedState | None, guide: Guide | None = None
+    ) -> AveragedState:
         """Get ready, and give the state at epoch 0, or else check an ``earlier`` fit's."""
         train = self._in_classes(self.parts["train"])
         shape.check(train.points.shape[1])
@@ -76,7 +81,9 @@ class TorchTrainer:
             self._embedding = torch_embedding(shape, basis, train, self._spread, seed, self._device)
             self._rows = self._embedding.put(basis.z_scores(train.points))
             self._targets = self._put_targets(self.parts["train"].targets)
-            start = np.r_[self._embedding.start, self._prepare_references()].astype(np.float32)
+            self._guide = None if guide is None else TorchGuide(guide, self._embedding)
+            start = self._weighted(self._embedding.start, at_start=True)
+            start = np.r_[start, self._prepare_references()].astype(np.float32)
             units = self._embedding.units
             self._units = self._embedding.put(np.r_[units, np.ones(len(start) - len(units))])
         if earlier is None:
@@ -104,10 +111,15 @@ class TorchTrainer:
             for loss in self._losses(learned, order, schedule, noise):
                 updates += 1
                 rate = schedule.rate * min(updates / RAMP_UP_UPDATES, 1)
-                (gradient,) = torch.autograd.grad(loss, learned)
+                terms = [loss]
+                if self._guide is not None:
+                    terms += self._guide.terms(learned[:own], state.seed, updates)
+                (gradient,) = torch.autograd.grad(terms, learned)
                 with torch.no_grad():
                     self._embedding.regularise(weights[:own], gradient[:own], strength)
                     weights.addcmul_(_adam_step(gradient, mean, square, count, rate), self._units)
+                    if self._guide is not None:
+                        self._guide.hold(weights[:own])
                     average.lerp_(weights, (RECENCY + 1) / (RECENCY + updates))
                 with mps.released():
                     self.heartbeat()
@@ -122,8 +134,15 @@ class TorchTrainer:
     def result(self, state: AveragedState) -> tuple[Embedding, np.ndarray | None]:
         """A state's embedding, and its references if they are learned."""
         average, own = state.weights[3].astype(float), len(self._embedding.start)
-        embedding = self._embedding.fitted(average[:own], self._stretch)
+        embedding = self._embedding.fitted(self._weighted(average[:own]), self._stretch)
         return embedding, self._references_at(average[own:])
+
+    def _weighted(self, weights: np.ndarray, at_start: bool = False) -> np.ndarray:
+        """The embedding's weights, under those that were stated for the columns."""
+        if self._guide is None:
+            return weights
+        with mps.exclusive(self.device):
+            return weights * self._guide.factors(self._embedding.put(weights), at_start)
 
     def _losses(
         self, weights: Tensor, order: Tensor, schedule: Schedule, noise: torch.Generator

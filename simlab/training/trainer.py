@@ -11,6 +11,7 @@ from simlab.embeddings import Linear
 from simlab.objectives.class_energy import ClassEnergy, Tally
 from simlab.objectives.kernels import Kernel
 from simlab.objectives.kernels.cost import step_seconds
+from simlab.training.guide import MatrixGuide
 from simlab.training.orders import epoch_order
 
 SAMPLE = 1000  # training rows behind the temperature
@@ -93,6 +94,8 @@ class Trainer:
         For learned references, the unit in which each coordinate moves: 0 if it is fixed.
     class_weights : ndarray of shape (K,), optional
         An epoch draws each row in proportion to its class's weight.
+    guide : MatrixGuide, optional
+        Judgements and column weights, which only the CPU trains with.
     """
 
     def __init__(
@@ -102,8 +105,9 @@ class Trainer:
         objective: ClassEnergy,
         point_scale: np.ndarray | None = None,
         class_weights: np.ndarray | None = None,
+        guide: MatrixGuide | None = None,
     ) -> None:
-        self.class_weights = class_weights
+        self.class_weights, self.guide = class_weights, guide
         self.kernel: Any = kernel
         #: Their points are on the device.
         self.parts: dict[str, Any] = {
@@ -164,7 +168,8 @@ class Trainer:
         if moving := points.size > 0:
             kernel = kernel.moved(points[0])
         m, d = kernel.references.shape
-        if m <= MOST_REFERENCES and m * min(size, len(y)) <= MOST_COMPILED_CELLS:
+        is_small = m <= MOST_REFERENCES and m * min(size, len(y)) <= MOST_COMPILED_CELLS
+        if is_small and self.guide is None:
             settings = rate, size, temperature, PSI[psi], decay
             learned = matrix, matrix_scale, points, self.point_scale
             turn = size * (1 + int(HEARTBEAT_SECONDS / step_seconds(size, m, d)))
@@ -178,7 +183,11 @@ class Trainer:
             for updates, start in enumerate(range(0, len(order), size), state.updates + 1):
                 rows = order[start : start + size]
                 _, dL, dR = kernel.gradients(X[rows], y[rows], matrix[0], temperature, psi, moving)
+                if self.guide is not None:
+                    dL = dL + self.guide.matrix_gradient(matrix[0], state.seed, updates)
                 adam(matrix, dL, matrix_scale, decay, rate, updates)
+                if self.guide is not None:
+                    matrix[0] = self.guide.weighted(matrix[0])
                 if moving:
                     adam(points, dR, self.point_scale, 0.0, rate, updates)
         return self.next_state(state, schedule, matrix, points)

@@ -70,6 +70,7 @@ class AutoMetric(LabelledScoreMixin, Chooser):
         scores="probability",
         competes_alone=True,
         resumable=True,
+        takes_judgements=True,
         chooses=True,
         replays=True,
         takes_class_weights=True,

@@ -211,7 +211,7 @@ class Chooser(MetricLearner):
             X, y = self.named(problem.X), self._labels(problem, train)
             with beating(heartbeat):
                 heartbeat()
-                fitted = learner.fitted_copy(X, y, **self._aims(problem))
+                fitted = learner.fitted_copy(X, y, **self._aims(problem, validation))
                 outputs.append(self._outputs(fitted, self.named(problem.X[validation])))
         rows, output = np.concatenate([fold[1] for fold in folds]), np.vstack(outputs)
         answers, losses = self._judge(problem, problem.targets[rows], output)
@@ -288,11 +288,12 @@ class Chooser(MetricLearner):
     def _candidate(self, title: str, **settings: Any) -> Any:
         return candidate(title, self._candidates, **settings)
 
-    def _aims(self, problem: Problem) -> dict[str, Any]:
-        """The class weights and the groups, as a candidate's ``fit`` takes them."""
+    def _aims(self, problem: Problem, held_out: Any = ()) -> dict[str, Any]:
+        """The class weights, groups and guidance for a candidate that is scored on some rows."""
         weights = problem.class_weights
         by_class = None if weights is None else dict(zip(self.classes_, weights, strict=True))
-        return {"class_weight": by_class, "groups": problem.groups}
+        guidance = problem.guidance.without(held_out).arguments() if problem.guidance else {}
+        return {"class_weight": by_class, "groups": problem.groups, **guidance}
 
     def _criterion(self, problem: Problem) -> Score | None:
         """The score to choose by; None if the loss is a steadier measure of the same thing."""

@@ -36,6 +36,7 @@ class CCoSiL(CoSiL):
         batches_folds=True,
         keeps_every_row=True,
         resumable=True,
+        takes_judgements=True,
         takes_class_weights=True,
     )
 

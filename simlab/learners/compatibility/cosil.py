@@ -1,6 +1,7 @@
 """The estimator behind CCoSiL and XCoSiL, which differ only in their reference sets."""
 
 import math
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -16,7 +17,7 @@ from simlab.learners.compatibility.lost_classes import lost_in_the_end, lost_so_
 from simlab.learners.descent_classifier import DescentClassifier
 from simlab.learners.problem import Problem
 from simlab.learners.sizes import Memory, Size
-from simlab.learners.training_rows import divide_rows
+from simlab.learners.training_rows import divide_rows, guide_for
 from simlab.objectives.class_energy import ClassEnergy, Tally
 from simlab.objectives.kernels import (
     Kernel,
@@ -28,11 +29,13 @@ from simlab.objectives.kernels import (
 from simlab.phrases import name_all
 from simlab.training.averaging import A_STEP, Shape
 from simlab.training.calibration import calibration_rows, probabilities
+from simlab.training.guide import Guide, MatrixGuide
 from simlab.training.trainer import Schedule, State, Trainer
 
 LEARNED_DECAY, BENT_DECAY = 0.01, 0.3
 HEADS = 4  # of a network: half of SoftNN's, since it trains for twice the epochs
 LEAST_UPDATES, MOST_BATCHES = 8, 4  # a network's updates in an epoch, and its batches in an update
+GUIDED_ON_CPU = "The CPU is used, because a matrix takes judgements and column weights only there."
 
 
 class CoSiL(EnergyClassifier, DescentClassifier):
@@ -204,17 +207,23 @@ class CoSiL(EnergyClassifier, DescentClassifier):
 
         used = rare.without_classes(set_aside, parts, references)
         weights = None if problem.class_weights is None else problem.class_weights[~set_aside]
+        guide = guide_for(problem, parts)
         if self.averages_weights:
-            trainer, state, reason = self._torch_start(problem, *used, seed, weights)
+            trainer, state, reason = self._torch_start(problem, *used, seed, weights, guide)
         else:
             state = self._first_state(used[0]["train"], references, resuming, seed)
             device, reason = self._choose_device(train.size, references, fits)
+            guided = None if guide is None else MatrixGuide(guide)
+            if guided is not None:
+                device, reason = "cpu", GUIDED_ON_CPU
+            if guided is not None and not resuming:
+                state = replace(state, L=guided.weighted(state.L, at_start=True))
             kernel = make_kernel(*used[1][:2], device, self._threads())
             kernel.heartbeat = problem.heartbeat
             if not resuming:
                 self.temperature_ = self._first_temperature(kernel, used[0]["sample"], state)
             point_scale = starts.point_scale(train, references) if self.learns_references else None
-            trainer = Trainer(kernel, used[0], self._objective, point_scale, weights)
+            trainer = Trainer(kernel, used[0], self._objective, point_scale, weights, guided)
 
         self.set_aside_, points = self.classes_[set_aside].tolist(), references.points
         if not resuming:
@@ -236,6 +245,7 @@ class CoSiL(EnergyClassifier, DescentClassifier):
         references: Cases,
         seed: int,
         class_weights: np.ndarray | None,
+        guide: Guide | None,
     ) -> tuple[Any, Any, str]:
         """A trainer for an embedding that bends, its first state, and the reason for its device."""
         from simlab.training.torch_trainers import EnergyTrainer
@@ -256,7 +266,8 @@ class CoSiL(EnergyClassifier, DescentClassifier):
             problem.heartbeat,
             class_weights,
         )
-        return trainer, trainer.start(self._shape, seed, self._state if resuming else None), reason
+        earlier = self._state if resuming else None
+        return trainer, trainer.start(self._shape, seed, earlier, guide), reason
 
     @property
     def _shape(self) -> Shape:

@@ -134,6 +134,7 @@ class XCoSiL(GivenReferencesMixin, CoSiL):
         objective=ClassEnergy,
         batches_folds=True,
         resumable=True,
+        takes_judgements=True,
         takes_class_weights=True,
     )
 

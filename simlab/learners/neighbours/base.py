@@ -12,7 +12,7 @@ from simlab.learners.case_based import CaseBasedLearner
 from simlab.learners.descent import DescentLearner
 from simlab.learners.problem import Problem
 from simlab.learners.sizes import Memory, Size
-from simlab.learners.training_rows import divide_rows
+from simlab.learners.training_rows import divide_rows, guide_for
 from simlab.objectives.kernels import choose_device_by_time
 from simlab.objectives.neighbour_vote import weight_blocks
 from simlab.training.averaging import A_STEP, automatic_batch
@@ -120,7 +120,7 @@ class SoftNeighbourLearner(CaseBasedLearner, DescentLearner):
         seconds = self._step_seconds(*train.points.shape)
         device, reason = choose_device_by_time(self.device, seconds, steps)
         trainer = self._trainer(problem, parts, device, seed)
-        state = trainer.start(self._shape, seed, earlier)
+        state = trainer.start(self._shape, seed, earlier, guide_for(problem, parts))
 
         if not problem.resuming:
             self._record_start(problem, trainer, state, notices)

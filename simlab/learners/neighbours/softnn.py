@@ -77,6 +77,7 @@ class SoftNN(LabelledScoreMixin, SoftNeighbourLearner, DescentClassifier):
         keeps_every_row=True,
         competes_alone=True,
         resumable=True,
+        takes_judgements=True,
         replays=True,
         needs_scaling=False,
         takes_class_weights=True,

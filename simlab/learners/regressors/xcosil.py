@@ -20,7 +20,7 @@ from simlab.learners.regressors.ccoat import CCoATRegressor
 from simlab.learners.regressors.energy import EnergyRegressor
 from simlab.learners.sizes import Memory, Size
 from simlab.learners.spec import Spec
-from simlab.learners.training_rows import divide_rows
+from simlab.learners.training_rows import divide_rows, guide_for
 from simlab.objectives import RangeEnergy
 from simlab.objectives.kernels import choose_device_by_time
 from simlab.objectives.range_energy import candidate_shares
@@ -99,6 +99,7 @@ class XCoSiLRegressor(GivenReferencesMixin, DescentRegressor, EnergyRegressor):
         objective=RangeEnergy,
         takes_references=True,
         resumable=True,
+        takes_judgements=True,
         replays=True,
         needs_scaling=False,
     )
@@ -196,7 +197,7 @@ class XCoSiLRegressor(GivenReferencesMixin, DescentRegressor, EnergyRegressor):
         trainer = RangeTrainer(
             parts, references, objective, device, self._threads(), problem.heartbeat
         )
-        state = trainer.start(self._shape, seed, earlier)
+        state = trainer.start(self._shape, seed, earlier, guide_for(problem, parts))
 
         if not problem.resuming:
             self._record_start(problem, trainer, state, notices)

@@ -1,0 +1,1 @@
+"""Learning a metric from judgements alone, and choosing what to ask."""
