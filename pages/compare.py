@@ -15,6 +15,7 @@ from simlab.experiments.entrants import (
 )
 from simlab.experiments.kinds import COUNTED_PER
 from simlab.experiments.plan import CASE_BASES
+from simlab.inputs.judging_runs import contents
 from simlab.inputs.settings import ComparisonSettings
 from simlab.phrases import listing
 from simlab.reports.comparison_results import aims_notice, comparison_panels
@@ -23,6 +24,7 @@ from simlab.reports.run_summaries import options_notice, stale_notice
 from simlab.ui import session, steps
 from simlab.ui.common import widgets
 from simlab.ui.common.charts import show_panels
+from simlab.ui.common.needs import needs_outcome
 from simlab.ui.results import jobs
 from simlab.ui.text import plain, warn
 
@@ -50,7 +52,6 @@ def starting_settings() -> ComparisonSettings:
     return ComparisonSettings(learners)
 
 
-latest = starting_settings()
 SUFFIX = "" if kind == "class" else f"-{kind}"  # each kind has choices of its own to remember
 
 
@@ -108,6 +109,8 @@ def setup_words() -> list[str]:
     words = [study.table.name, study.references.title, f"ranked by {study.inputs.headline.title}"]
     if column := setup.group or setup.time:
         words.append(f"split by {column}")
+    if taught := contents(study.inputs.judging):
+        words.append(f"{listing(taught)} for the learners that take them")
     if training.class_weight is not None:
         words.append("with class weights")
     if training.costs is not None or training.threshold is not None:
@@ -137,6 +140,10 @@ def results(job: Any) -> None:
     )
 
 
+if needs_outcome("A comparison", stop=not comparisons):
+    results(jobs.follow(list(comparisons)))
+    st.stop()
+latest = starting_settings()
 controls, view = st.columns([1, 2.9], gap="large")
 with controls:
     starting = st.button(

@@ -25,7 +25,8 @@ OWN = "upload"
 steps.begin(
     "data",
     "simlab learns *what makes two cases similar*. Each row of a table is a **case**, its columns "
-    "are **features**, and one column is its **outcome**: a class, a grade or a number.",
+    "are **features**, and one column may be its **outcome**: a class, a grade or a number.",
+    following=None if session.study().table.has_outcome else "judge",
 )
 links.links()
 study = session.study()
@@ -69,16 +70,7 @@ def set_share(name: str, percent: int) -> None:
     study.configure(**{name: percent / 100})
 
 
-controls, view = st.columns([1, 2.6], gap="large")
-with controls:
-    choose_dataset()
-    uploads.uploader()
-    widgets.selectbox(
-        "Scaling",
-        SCALINGS,
-        widgets.bound("scaling", data.setup.scaling, lambda new: study.configure(scaling=new)),
-        help="Puts the features on one scale, so that large units do not decide the distances.",
-    )
+def share_sliders() -> None:
     for name, low, about in (
         ("validation", 0, "Held out to decide when to stop early."),
         ("test", 5, "Held out to measure the result, and used for nothing else."),
@@ -94,7 +86,37 @@ with controls:
             format="%d%%",
             help=about,
         )
-    split_controls()
+
+
+def sizes() -> str:
+    """The numbers of rows and features, the outcome and the split, as Markdown."""
+    rows, split = f"**{len(table):,}** rows", data.split
+    unlabelled = int(table.labels.isna().sum())
+    if 0 < unlabelled < len(table):
+        rows += f" ({unlabelled:,} unlabelled)"
+    said = f"{rows} · **{table.features.shape[1]:,}** features · {size_of_outcome(table)}"
+    if not data.source.has_outcome:
+        return said
+    return (
+        f"{said} — split into **{len(split.train):,}** training, **{len(split.validation):,}** "
+        f"validation and **{len(split.test):,}** test rows"
+    )
+
+
+controls, view = st.columns([1, 2.6], gap="large")
+with controls:
+    choose_dataset()
+    uploads.uploader()
+    widgets.selectbox(
+        "Scaling",
+        SCALINGS,
+        widgets.bound("scaling", data.setup.scaling, lambda new: study.configure(scaling=new)),
+        help="Puts the features on one scale, so that large units do not decide the distances.",
+    )
+    if data.source.has_outcome:
+        share_sliders()
+    if table.has_outcome or data.setup.group or data.setup.time:
+        split_controls()
     widgets.number_input(
         "Seed",
         0,
@@ -108,16 +130,7 @@ with view:
     uploads.problem()
     uploads.carryover()
     st.header(plain(table.name), anchor=False)
-    unlabelled = int(table.labels.isna().sum())
-    rows = f"**{len(table):,}** rows"
-    if unlabelled:
-        rows += f" ({unlabelled:,} unlabelled)"
-    st.markdown(
-        f"{rows} · "
-        f"**{table.features.shape[1]:,}** features · {size_of_outcome(table)} — split into "
-        f"**{len(data.split.train):,}** training, **{len(data.split.validation):,}** validation "
-        f"and **{len(data.split.test):,}** test rows"
-    )
+    st.markdown(sizes())
     if rule := split_rule(data):
         st.markdown(rule)
     if table.credit:
@@ -125,11 +138,14 @@ with view:
     outcome_controls()
     leak_warnings(data)
     warn([*table.warnings, *data.preprocessor.notices])
-    if not len(data.split.test):
+    if data.source.has_outcome and not len(data.split.test):
         warn(["No row is held out for testing, so a run on this split will have no test score."])
     uploads.decisions()
-    bars("class-balance", balance_figure(table, data.split))
+    if table.has_outcome:
+        bars("class-balance", balance_figure(table, data.split))
     preview = case_table(data, np.arange(min(len(table), PREVIEW_ROWS)))
+    if not data.known.any():
+        preview = preview.drop(columns=preview.columns[1])
     st.dataframe(preview, hide_index=True, height=250)
 
     notes = [note for note in table.notes if note not in table.warnings]

@@ -1,11 +1,14 @@
-"""Step 7: keep the study, and take the model away."""
+"""Step 8: keep the study, and take the model away."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from simlab.phrases import size
+from simlab.inputs.judging_runs import contents
+from simlab.phrases import count, listing, size
 from simlab.reports.exports import exports_of, file_stem
 from simlab.reports.html_report import report
 from simlab.study.store import StoredStudy
@@ -16,8 +19,8 @@ from simlab.ui.results import card, runs
 
 steps.begin(
     "export",
-    "Your **study** (data, split, picks, settings and runs) is saved after every change. The "
-    "link in the address bar brings it back, and anyone who has that link can open it.",
+    "Your **study** (data, split, picks, answers, settings and runs) is saved after every change. "
+    "The link in the address bar brings it back, and anyone who has that link can open it.",
 )
 study, store = session.study(), session.store()
 
@@ -37,6 +40,43 @@ def delete_study(kept: StoredStudy) -> None:
     store.delete(kept)
     session.start_afresh()
     session.tell("The study was deleted. This is a new one.", "success")
+
+
+def download(grid: DeltaGenerator, title: str, make: Any, name: str, about: str) -> None:
+    with grid.container():
+        st.download_button(
+            title, make, name, on_click="ignore", icon=":material/download:", width="stretch"
+        )
+        st.caption(about)
+
+
+def taught_downloads() -> None:
+    """The taught metric, which is all that a table with no outcome has, and the answers."""
+    inputs, stem = study.inputs, file_stem(study.table.name)
+    judging = inputs.judging
+    if study.table.has_outcome and not (judging.answers or judging.weights):
+        return
+    st.header("Take what you taught away", anchor=False)
+    grid = st.grid(4, border=True)
+    taught = f"The metric learned from {listing(contents(judging))}"
+    if not judging.teaches:
+        taught = "Nothing has been taught yet, so this is the plain Euclidean metric"
+    download(
+        grid,
+        "Taught model",
+        lambda: inputs.taught.to_bytes(),
+        f"{stem}-taught.model",
+        f"{taught}. It is for `Model.load` in Python, or `simlab similar` in a shell.",
+    )
+    if judging.answers:
+        download(
+            grid,
+            "Answers",
+            study.export_answers,
+            f"{stem}-answers.csv",
+            f"Your {count(len(judging.answers), 'answer')} as a CSV file, for the Questions page "
+            "or for `simlab train --judgements`.",
+        )
 
 
 this, others = st.columns(2, gap="large")
@@ -87,6 +127,7 @@ with others:
     session.on_upload(st.file_uploader("Open a .simlab file"), open_study)
     recent.show(100, "Earlier work in this browser:", "This browser has no earlier work.")
 
+taught_downloads()
 st.header("Take a run away", anchor=False)
 run, fold = runs.require()
 card.refit_offer(run)
@@ -95,14 +136,6 @@ if len(run.models) > 1:
     name += f"-fold{fold + 1}"
 grid = st.grid(4, border=True)
 for export in exports_of(run, fold).values():
-    with grid.container():
-        st.download_button(
-            export.title,
-            partial(export.make, run, fold),
-            name + export.suffix,
-            on_click="ignore",
-            icon=":material/download:",
-            width="stretch",
-        )
-        st.caption(export.about)
+    make = partial(export.make, run, fold)
+    download(grid, export.title, make, name + export.suffix, export.about)
 st.caption("Every figure has SVG and PNG buttons in its lower right corner.")

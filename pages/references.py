@@ -6,6 +6,7 @@ from simlab.advice.notes import aims_note, ignored_note, two_class_note
 from simlab.phrases import count
 from simlab.ui import recent, session, steps
 from simlab.ui.common import charts
+from simlab.ui.common.needs import needs_outcome
 from simlab.ui.references import coverage, offers, picking, scoring, single_cases
 from simlab.ui.text import class_chips, plain, warn
 
@@ -18,7 +19,7 @@ TABS = {
     "History": offers.history,
 }
 
-has_classes = session.study().table.outcome == "class"
+has_classes = session.study().table.outcome in ("class", "none")
 wanted = "of each class" if has_classes else "from the lowest outcome to the highest"
 steps.begin(
     "references",
@@ -93,5 +94,8 @@ def pick() -> None:
     single_cases.inspected()
 
 
+if not session.study().table.has_outcome:
+    session.show_news()
+    needs_outcome("A reference set")
 with st.container(key="picking"):
     pick()

@@ -86,7 +86,7 @@ if run.evaluation:
     with st.expander("What the scores mean"):
         for score in run.evaluation.suited_scores:
             st.markdown(f"**{score.heading}.** {score.about}")
-elif run.refit_of:
+elif not len(run.splits[0].test):
     steps.link("export", "Download this model")
 st.header("What was learned", anchor="learned")
 show_panels(choice_panels(run, fold), (run.number, fold))

@@ -8,6 +8,7 @@ from simlab.reports.plots.curves import curves_figure
 from simlab.ui import session, steps
 from simlab.ui.common import widgets
 from simlab.ui.common.charts import chart
+from simlab.ui.common.needs import needs_outcome
 from simlab.ui.results import runs, training_form
 from simlab.ui.text import plain, warn
 
@@ -16,6 +17,7 @@ NEAREST = {
     "class": "of their own class",
     "ordered": "of a similar grade",
     "number": "with a similar outcome",
+    "none": "with the same outcome",
 }
 
 study = session.study()
@@ -25,6 +27,7 @@ steps.begin(
     "An **epoch** is one pass over the rows; the **loss** falls as they fit better.",
 )
 inputs, run = study.inputs, runs.selected()
+busy = runs.active()
 
 
 def pace() -> float:
@@ -42,9 +45,8 @@ def resume(run: Run) -> None:
     run.resume()
 
 
-controls, view = st.columns([1, 2.9], gap="large")
-with controls:
-    obstacle, busy = inputs.obstacle(), runs.active()
+def start_controls() -> None:
+    obstacle = inputs.obstacle()
     with st.container(key="aim"):
         training_form.aim()
     # Not a callback, which might run before that of a setting typed just before the click.
@@ -70,8 +72,11 @@ with controls:
                 using += f" · {inputs.training.spec.title} does not use the reference set"
             st.caption(f"Run {busy.number} is training." if busy else plain(using))
             warn([None if busy else training_notice(inputs)])
+            training_form.no_test_rows()
+    training_form.judgements()
 
-with controls, st.container(key="train-settings"):
+
+def settings() -> None:
     training_form.settings()
     widgets.toggle(
         "Slow down to watch",
@@ -80,6 +85,15 @@ with controls, st.container(key="train-settings"):
         "the result.",
     )
 
+
+if needs_outcome("Training", stop=run is None):
+    view = st.container()
+else:
+    controls, view = st.columns([1, 2.9], gap="large")
+    with controls:
+        start_controls()
+        with st.container(key="train-settings"):
+            settings()
 with view:
     if run is None:
         warmup = inputs.training.warmup_epochs
@@ -110,7 +124,8 @@ with view:
                 disabled=run.status not in ("running", "paused"),
             )
         runs.follow(run)
-        if run.status != "running" and (run.evaluation or run.refit_of):
+        untested = not len(run.splits[0].test)
+        if run.status != "running" and (run.evaluation or (untested and run.models)):
             runs.accuracies(run)
         runs.notices(run)
         if run.status != "running":
@@ -134,5 +149,7 @@ with view:
             )
         if run and run.refit_of:
             st.caption("A refit trains on all rows, so it has no validation or test curve.")
+        elif run and untested:
+            st.caption(about)
         else:
             st.caption(f"{about}The test curve is only drawn: nothing is chosen by it.")

@@ -16,7 +16,9 @@ Label = Annotated[
 OutcomeFlag = Annotated[
     str | None,
     typer.Option(
-        "--outcome", help="What the label is: class, ordered or number. Left out, it is guessed."
+        "--outcome",
+        help="What the label is: class, ordered or number, or none if the table has no outcome. "
+        "Left out, it is guessed.",
     ),
 ]
 Order = Annotated[

@@ -34,6 +34,7 @@ from simlab.cli.flags import (
 )
 from simlab.cli.mistakes import ClassWeight, mistake_settings
 from simlab.cli.output import finish, forewarn, progress_bar, reporting
+from simlab.cli.taught import FixedWeights, JudgementsFile, JudgementWeight, Weights, teach
 
 Jobs = Annotated[int | None, typer.Option(help="Worker processes; -1 for one a core.")]
 Out = Annotated[
@@ -96,6 +97,10 @@ def compare(
     time: Time = None,
     scoring: Scoring = None,
     class_weight: ClassWeight = None,
+    judgements: JudgementsFile = None,
+    weights: Weights = None,
+    fixed_weights: FixedWeights = None,
+    judgement_weight: JudgementWeight = None,
 ) -> None:
     """Cross-validate learners, classifiers and case bases on the same folds."""
     from simlab.background.estimates import comparison_notice
@@ -110,14 +115,20 @@ def compare(
         table = read_file(
             file, label, ids, ignored, features, reading, apart, outcome=outcome, order=order
         )
+        if not table.has_outcome:
+            raise ValueError(
+                "A comparison needs an outcome with two different values, but the table has none. "
+                "Name the column to predict with --label."
+            )
         names = DEFAULT_LEARNERS[table.outcome] if learners is None else _words(learners)
         contenders = ComparisonSettings(
             names, _words(classifiers), _words(case_bases), folds, *counts, tune
         )
         study = Study(table, scaling=scaling, seed=seed, group=group, time=time)
-        weights = mistake_settings(table.classes, class_weight, None, None)
-        study.set_training(scoring=scoring, **weights)
+        mistakes = mistake_settings(table.classes, class_weight, None, None)
+        study.set_training(scoring=scoring, **mistakes)
         notes = table.notes + set_references(study, references, per_class)
+        notes += teach(study, judgements, weights, fixed_weights, judgement_weight)
         result = study.inputs.comparison(contenders)
         result.baseline = baseline
         forewarn(comparison_notice(study.inputs, contenders))

@@ -96,6 +96,8 @@ def _range(numbers: Any) -> dict[str, float]:
 def _outcome_line(result: dict[str, Any]) -> str:
     from simlab.datasets.number_labels import outcome_text
 
+    if result["outcome"] == "none":
+        return _no_outcome_line(result)
     if result["outcome"] == "number":
         texts = {name: outcome_text(value) for name, value in result["range"].items()}
         return (
@@ -106,6 +108,13 @@ def _outcome_line(result: dict[str, Any]) -> str:
     if result["outcome"] == "ordered":
         return f"Grades in {result['label']}: {' < '.join(sizes)}"
     return f"Classes in {result['label']}: {', '.join(sizes)}"
+
+
+def _no_outcome_line(result: dict[str, Any]) -> str:
+    if result["label"] is None:
+        return "No outcome. To predict a column, name it with --label."
+    held = [f"only {name} ({size:,})" for name, size in result["classes"].items()]
+    return f"No outcome yet: {result['label']} holds {held[0] if held else 'no labels'}"
 
 
 def _kind(values: Any) -> str:

@@ -28,6 +28,7 @@ def describe(run: Run, delivered: Run, out: Path) -> Output:
         "epochs": run.epoch,
         "seconds": run.seconds,
         "training_rows": len(run.splits[0].train),
+        "judgements": run.inputs.judgements_used(run.splits[0]),
     }
     lines = []
     for more, said in (_choice(run), _scores(run), _findings(run), _saved(run, delivered, out)):
@@ -48,7 +49,7 @@ def _choice(run: Run) -> Output:
 def _scores(run: Run) -> Output:
     evaluation, data = run.evaluation, run.inputs.data
     if evaluation is None:
-        return {"accuracy": None, "test": {}}, []
+        return {"accuracy": None, "test": {}}, [verdicts.unscored_sentence(run)]
     headline = {"score": evaluation.headline.name, **evaluation.estimate()._asdict()}
     result = {
         "accuracy": None if evaluation.kind == "number" else evaluation.accuracy,

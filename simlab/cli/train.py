@@ -35,6 +35,7 @@ from simlab.cli.flags import (
 )
 from simlab.cli.mistakes import ClassWeight, Costs, Threshold, mistake_settings
 from simlab.cli.output import finish, forewarn, progress_bar, reporting
+from simlab.cli.taught import FixedWeights, JudgementsFile, JudgementWeight, Weights, teach
 from simlab.learners.options import PICKED
 from simlab.learners.registry import LEARNERS, REGRESSORS, find_learner
 
@@ -100,10 +101,14 @@ def train(
         bool,
         typer.Option("--refit", help="After the test, fit again on all rows, and save that model."),
     ] = False,
+    judgements: JudgementsFile = None,
+    weights: Weights = None,
+    fixed_weights: FixedWeights = None,
+    judgement_weight: JudgementWeight = None,
 ) -> None:
-    """Train as the app does, and save the model."""
+    """Train as the app does, and save the model. With no outcome, judgements teach it."""
     from simlab.background.estimates import training_notice
-    from simlab.cli import run_output
+    from simlab.cli import run_output, taught
     from simlab.reports.next_steps import flat_boundary_notice
     from simlab.study.study import Study
 
@@ -117,7 +122,7 @@ def train(
     if scoring is not None:
         settings["scoring"] = scoring
     with reporting(as_json):
-        check_output(out, *filter(None, [file, costs]))
+        check_output(out, *filter(None, [file, costs, judgements]))
         table = read_file(
             file,
             label,
@@ -131,6 +136,26 @@ def train(
         )
         split = {"validation": validation, "test": test, "group": group, "time": time}
         study = Study(table, scaling=scaling, seed=seed, **split)
+        notes = table.notes + teach(study, judgements, weights, fixed_weights, judgement_weight)
+        if not table.has_outcome:
+            needing = {
+                "--learner": learner.lower() not in ("xcosil", "triplets"),
+                "--embedding": embedding,
+                "--references": references,
+                "--epochs": epochs,
+                "--labels-per-class": labels_per_class,
+                "--set": options,
+                "--scoring": scoring,
+                "--class-weight": class_weight,
+                "--costs": costs,
+                "--threshold": threshold,
+                "--refit": refit,
+            }
+            _check_teaching(study, [flag for flag, given in needing.items() if given], outcome)
+            study.taught.save(out)
+            result, lines, warnings = taught.describe(study, out)
+            finish(as_json, result, lines, notes, table.warnings + warnings)
+            return
         if refit and (labels_per_class or not len(study.split.test)):
             raise ValueError(
                 "--refit carries over the test score of a run that had all its labels, so it "
@@ -140,7 +165,7 @@ def train(
         if references and find_learner(learner).takes_landmarks:
             settings.setdefault("landmarks", PICKED)
         study.set_training(**settings)
-        notes = table.notes + set_references(study, references, per_class)
+        notes += set_references(study, references, per_class)
         if references and not (training := study.inputs.training).uses_references:
             notes.append(f"{training.spec.title}, with these settings, ignores --references.")
         if flat := flat_boundary_notice(study.inputs):
@@ -152,6 +177,18 @@ def train(
     result, lines = run_output.describe(run, delivered, out)
     warnings = list(dict.fromkeys([*table.warnings, *run.notices, *delivered.notices]))
     finish(as_json, result, lines, notes, warnings)
+
+
+def _check_teaching(study: Any, flags: list[str], outcome: str | None) -> None:
+    """With no outcome, refuse flags that need one, and a table that only seems to lack it."""
+    ways = "Name the column to predict with --label"
+    if flags:
+        raise ValueError(f"{flags[0]} needs an outcome, but the table has none. {ways}.")
+    if not study.judging.teaches and outcome != "none":
+        raise ValueError(
+            f"The table has no outcome with two different values, so there is nothing to learn "
+            f"from. {ways}, or teach the metric with --judgements or --weight."
+        )
 
 
 def _follow(run: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest, norm
+from scipy.stats import binomtest
 
 from simlab.datasets.frames import as_labels, to_pandas
 from simlab.datasets.labels import class_codes, find_classes, split_labels
@@ -75,10 +75,6 @@ class Outcome(ABC):
     @abstractmethod
     def row_scores(self, actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         """How well each row is predicted, for values or for targets."""
-
-    @abstractmethod
-    def summarise(self, row_scores: np.ndarray) -> Estimate:
-        """The score of all the rows together."""
 
     def series(self, values: Any) -> pd.Series:
         """Values, with any gaps, in the form from which a learner knows this outcome again."""
@@ -150,9 +146,6 @@ class Classes(Outcome):
         """Whether each row is right."""
         return np.asarray(predicted == actual)
 
-    def summarise(self, row_scores: np.ndarray) -> Estimate:
-        return proportion(row_scores.sum(), len(row_scores))
-
 
 class Ordered(Classes):
     """Classes in an order, such as grades. A target is a grade's rank from 0, or −1.
@@ -195,9 +188,6 @@ class Ordered(Classes):
     def row_scores(self, actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         """By how many grades each row is missed, for values."""
         return np.abs(self.encode(actual) - self.encode(predicted)).astype(float)
-
-    def summarise(self, row_scores: np.ndarray) -> Estimate:
-        return _mean_with_interval(row_scores)
 
 
 class Numbers(Outcome):
@@ -287,9 +277,6 @@ class Numbers(Outcome):
             return np.full(len(actual), float(not errors.any()))
         return 1 - errors / actual.var()
 
-    def summarise(self, row_scores: np.ndarray) -> Estimate:
-        return _mean_with_interval(row_scores)
-
 
 OUTCOMES: dict[Kind, type[Outcome]] = {"class": Classes, "ordered": Ordered, "number": Numbers}
 
@@ -341,9 +328,3 @@ def bands(values: np.ndarray, most: int) -> np.ndarray:
         places = np.unique((middles * most).astype(int), return_inverse=True)[1][places]
     codes[known] = places
     return codes
-
-
-def _mean_with_interval(row_scores: np.ndarray) -> Estimate:
-    mean, rows = float(np.mean(row_scores)), len(row_scores)
-    margin = float(norm.ppf(0.975) * np.std(row_scores) / np.sqrt(max(rows - 1, 1)))
-    return Estimate(mean, mean - margin, mean + margin, rows)

@@ -12,8 +12,9 @@ from simlab.datasets.scores import SCORES, Score
 from simlab.datasets.table import Table
 from simlab.experiments.evaluation import Evaluation
 from simlab.inputs.inputs import Inputs
+from simlab.inputs.judging_runs import contents
 from simlab.inputs.settings import ComparisonSettings
-from simlab.phrases import listing
+from simlab.phrases import count, listing
 from simlab.reports.choice_panels import folds_by_choice
 from simlab.reports.contents import StudyContents
 from simlab.reports.plots.curves import curves_figure
@@ -54,6 +55,20 @@ def options_notice(inputs: Inputs, contenders: ComparisonSettings) -> str:
         )
     if contenders.tune:
         notice += " In each fold, tuning may then choose other values for a learner's main ones."
+    return notice
+
+
+def judging_notice(inputs: Inputs) -> str:
+    """What the learner that is set to train will take of the judgements and column weights."""
+    training, judging = inputs.training, inputs.judging
+    title, taught = training.spec.title, listing(contents(judging))
+    if not training.spec.takes_judgements:
+        return f"{title} takes no judgements or column weights, so it will not use your {taught}."
+    notice = f"{title} will learn from your {taught}."
+    if training.folds > 1 and judging.judgements:
+        return f"{notice} Each fold leaves out the judgements that name a row it is scored on."
+    if left_out := len(judging.judgements) - inputs.judgements_used(inputs.data.split):
+        return f"{notice} It leaves out {count(left_out, 'judgement')} for naming a held-out row."
     return notice
 
 
@@ -152,9 +167,11 @@ def settings_table(run: Run) -> pd.DataFrame:
         "Costs of mistakes": training.costs,
         "Threshold": training.threshold,
     }
+    given = len(data.given_rows)
+    labels = {"Given labels": given, "Corrected labels": len(data.corrections) - given}
     settings = {
         "Data": f"{data.table.name}, {len(data.table):,} rows",
-        **({"Corrected labels": len(data.corrections)} if data.corrections else {}),
+        **{title: rows for title, rows in labels.items() if rows},
         **_outcome(data.table),
         "Scaling": SCALINGS[data.setup.scaling],
         "Seed": data.setup.seed,
@@ -166,10 +183,35 @@ def settings_table(run: Run) -> pd.DataFrame:
         **({"Labels per class": shown} if data.table.outcome != "number" else {}),
         "Headline score": run.inputs.headline.title,
         **{title: _written(value) for title, value in aims.items() if value is not None},
+        **_taught(run),
         **_options(run),
         "Device": run.device_reason or run.device,
     }
     return pd.DataFrame({"setting": list(settings), "value": map(str, settings.values())})
+
+
+def weights_used(run: Run) -> str:
+    """The column weights that a run's learner was given, in words; empty if it had none."""
+    judging = run.inputs.judging
+    if not run.inputs.training.spec.takes_judgements:
+        return ""
+    weights = [
+        f"'{name}' {'fixed at' if name in judging.fixed_weights else 'with a prior of'} {weight:g}"
+        for name, weight in judging.weights.items()
+    ]
+    return listing(weights, most=12) if weights else ""
+
+
+def _taught(run: Run) -> dict[str, str]:
+    inputs, settings = run.inputs, {}
+    if total := len(inputs.fit_judgements):
+        used = sorted({inputs.judgements_used(split) for split in run.splits})
+        span = f"{used[0]:,}" if len(used) == 1 else f"{used[0]:,} to {used[-1]:,}"
+        settings["Judgements used"] = f"{span} of {total:,}"
+        settings["Weight of the judgements"] = f"{inputs.judging.judgement_weight:g}"
+    if weights := weights_used(run):
+        settings["Column weights"] = weights
+    return settings
 
 
 def _options(run: Run) -> dict[str, str]:

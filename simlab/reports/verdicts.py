@@ -10,7 +10,7 @@ from simlab.experiments.scored_fold import INTERVAL_LEVEL
 from simlab.experiments.uncertainty import LEVEL, TIE
 from simlab.model.calibration import OTHER_FITS
 from simlab.phrases import count, listing
-from simlab.reports.run_summaries import interval_text
+from simlab.reports.run_summaries import interval_text, weights_used
 
 FEWEST_ROWS = 3  # of a class, to say that most of them are missed
 FEW_CASES = 10  # with fewer of a class, a score that weighs the classes alike is mostly luck
@@ -51,12 +51,27 @@ def carried_sentence(run: Run) -> str:
     return "" if carried is None else str(carried.sentence)
 
 
+def unscored_sentence(run: Run) -> str:
+    """Why a run that held no row out has no score, and how to get one; empty for any other run."""
+    if run.refit_of or len(run.splits[0].test):
+        return ""
+    data = run.inputs.data
+    labelled = count(int(data.known[run.splits[0].train].sum()), "labelled row")
+    return (
+        f"This run has no test score: it trained on {labelled}, and none was held out to test "
+        "it on. Its model can predict all the same. Cross-validation gives a score, by testing "
+        "each labelled row in turn."
+    )
+
+
 def remarks(run: Run, fold: int = 0) -> list[str]:
     """How the model decides, and how its intervals and its flag fared on the test rows."""
     sentences = []
     if run.models and (decision := run.models[fold].decision_):
         where = f"In fold {fold + 1}: " if len(run.models) > 1 else ""
         sentences.append(where + decision.sentence)
+    if weights := weights_used(run):
+        sentences.append(f"This run was given column weights: {weights}.")
     if (evaluation := run.evaluation) is None:
         return sentences
     if covered := evaluation.coverage():

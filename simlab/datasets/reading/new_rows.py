@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simlab.datasets.reading.columns.measurements import describe, is_numeric
+from simlab.datasets.reading.columns.measurements import describe, is_numeric, with_signed_cells
 from simlab.datasets.reading.columns.numerals import Numbers, read_numbers
 from simlab.datasets.reading.formats.recognition import read_columns
 from simlab.datasets.reading.formats.source import Source
@@ -113,8 +113,10 @@ def read_expected(
         for column in columns:
             if column.name in numbers:
                 _require_numbers(table, column, numbers[column.name], strict)
-                describe(table, column, numbers[column.name], report)
-                rows[column.name] = numbers[column.name].values
+                found = numbers[column.name]
+                found = with_signed_cells(table, column, found, options.decimal, report)
+                describe(table, column, found, report)
+                rows[column.name] = found.values
             elif column.name in text:
                 rows[column.name] = as_series(_known_categories(column, text[column.name], report))
             else:

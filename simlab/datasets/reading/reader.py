@@ -9,7 +9,7 @@ from simlab.datasets.leaks import looks_like_an_id
 from simlab.datasets.outcomes import TableKind
 from simlab.datasets.reading import limits
 from simlab.datasets.reading.columns.feature_warnings import check_features
-from simlab.datasets.reading.columns.measurements import describe, is_numeric
+from simlab.datasets.reading.columns.measurements import describe, is_numeric, with_signed_cells
 from simlab.datasets.reading.columns.numerals import Numbers, read_numbers
 from simlab.datasets.reading.columns.outcome_column import Wanted, no_outcome, read_outcome
 from simlab.datasets.reading.columns.roles import (
@@ -129,16 +129,17 @@ def read_table(
             predicted = having["class"][0]
             labels, kind = read_outcome(table, predicted, wanted, report, predicted.name in chosen)
         else:
-            labels, kind = no_outcome(len(columns[0].text), blank, wanted, report)
+            labels, kind = no_outcome(len(table.lines), blank, wanted, report)
         features = {}
+        having["feature"] = [_completed(table, v, decimal, report) for v in having["feature"]]
         for feature in having["feature"]:
-            if feature.numbers is None:
+            if feature.numbers is None or feature.found is None:
                 features[feature.name] = _as_categories(feature, report)
                 found = numbers.get(feature.name)
                 _warn_of_mixture(table, feature.column, found, "read as categories", report)
             else:
                 features[feature.name] = feature.numbers
-                describe(table, feature.column, numbers[feature.name], report)
+                describe(table, feature.column, feature.found, report)
         for unused in having["id"] + having["ignored"]:
             found = numbers.get(unused.name)
             if unused.name not in chosen and _may_be_a_measurement(unused, found):
@@ -170,6 +171,14 @@ def _interpret(
         numeric = found.values if found and is_numeric(column, found) else None
         values.append(Values(column, numeric, found))
     return values, numbers
+
+
+def _completed(table: Columns, values: Values, decimal: str | None, report: Report) -> Values:
+    """A numeric feature, with the few cells read that have a currency sign."""
+    if values.numbers is None or values.found is None:
+        return values
+    found = with_signed_cells(table, values.column, values.found, decimal, report)
+    return Values(values.column, found.values, found)
 
 
 def _to_split_by(ignored: list[Values]) -> pd.DataFrame:

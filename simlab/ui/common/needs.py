@@ -12,20 +12,22 @@ def needs_outcome(purpose: str, *, stop: bool = True) -> bool:
 
     Without ``stop``, it returns whether the outcome is lacking.
     """
-    table = session.study().table
+    study = session.study()
+    table = study.table
     if table.has_outcome:
         return False
+    choose = "Choose a column to predict" if study.upload_in_use else "Choose another table"
     lack = "has none"
     if table.classes:
         lack = f"has only one label so far, {plain(name_all(table.classes))}"
     st.info(
-        f"**{purpose} needs an outcome to predict, and this table {lack}.** Choose a column to "
-        "predict, or label rows of at least two classes. With no outcome, you can still teach "
-        "the similarity by answering questions, and find similar cases.",
+        f"**{purpose} needs an outcome to predict, and this table {lack}.** {choose}, or label "
+        "some rows until two labels differ. With no outcome, you can still teach the similarity "
+        "by answering questions, and find similar cases.",
         icon=":material/info:",
     )
     with st.container(horizontal=True):
-        steps.link("data", "Choose a column to predict")
+        steps.link("data", choose)
         steps.link("label", "Label rows")
         steps.link("judge", "Answer questions")
         steps.link("similar", "Find similar cases")

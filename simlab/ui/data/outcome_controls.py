@@ -9,18 +9,23 @@ from simlab.datasets.number_labels import outcome_text
 from simlab.datasets.outcomes import Kind
 from simlab.datasets.reading import MAX_CLASSES, TableError
 from simlab.datasets.table import Table
+from simlab.inputs.prepared import Prepared
+from simlab.phrases import count
 from simlab.study.tables.choices import read_file
-from simlab.ui import session
+from simlab.ui import session, steps
 from simlab.ui.common import widgets
 from simlab.ui.data import uploads
 from simlab.ui.text import plain
 
 KINDS = {"class": "Classes", "ordered": "Grades in order", "number": "A number"}
+NO_COLUMN = "None: there is no outcome"
 DRAFT = "order-draft"  # the table's fingerprint, and the grades that are in place so far
 
 
 def size_of_outcome(table: Table) -> str:
     """The number of classes or grades, or the range of a number, as Markdown."""
+    if not table.has_outcome:
+        return "no outcome"
     if table.outcome == "number":
         low, high = (outcome_text(float(end)) for end in (table.labels.min(), table.labels.max()))
         return f"an outcome from **{low}** to **{high}**"
@@ -33,16 +38,14 @@ def outcome_controls() -> None:
     fingerprint, draft = st.session_state.get(DRAFT, (None, None))
     if fingerprint != table.fingerprint:
         draft = None
+    if not table.has_outcome:
+        _ways_on(study.inputs.data)
+        _column_choice(table)
+        return
     if table.reading or table.outcome != "class":
         st.markdown(_what_is_predicted(table))
-    with st.container(horizontal=True):
-        if study.upload_in_use and table.reading:
-            widgets.selectbox(
-                "Column to predict",
-                list(table.reading.roles),
-                widgets.bound("label-column", table.labels.name, uploads.predict_column),
-                width=240,
-            )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        _column_choice(table)
         widgets.segmented_control(
             "Kind of outcome",
             KINDS,
@@ -51,8 +54,58 @@ def outcome_controls() -> None:
             "and severe, have an order, so a near miss counts for less. A number, such as a price, "
             "is estimated.",
         )
+        if study.upload_in_use and _was_guessed(study.read_options):
+            st.button("There is no outcome", on_click=uploads.predict_column, args=(None,))
     if table.outcome == "ordered" or draft is not None:
         _order_controls(table, draft)
+
+
+def _column_choice(table: Table) -> None:
+    if not (session.study().upload_in_use and table.reading):
+        return
+    chosen = table.labels.name if table.labels.notna().any() else None
+    empty = table.labels.name if chosen is None else None
+    widgets.selectbox(
+        "Column to predict",
+        {None: NO_COLUMN, **{name: name for name in table.reading.roles if name != empty}},
+        widgets.bound("label-column", chosen, uploads.predict_column),
+        width=240,
+        help="With no outcome, this column becomes a feature, and your judgements teach the "
+        "similarity.",
+    )
+
+
+def _was_guessed(options: dict[str, Any]) -> bool:
+    return "label" not in options and "class" not in options.get("roles", {}).values()
+
+
+def _ways_on(data: Prepared) -> None:
+    """What can be done with a table that came with no outcome."""
+    table = data.table
+    with st.container(border=True, key="no-outcome"):
+        if table.has_outcome:
+            st.markdown(
+                f"The outcome is **the {count(int(data.known.sum()), 'label')} so far**. They are "
+                "all for training, so only cross-validation can give a score."
+            )
+        else:
+            st.markdown(
+                f"**This table has no outcome{_labels_so_far(table)}.** Teach what makes two of "
+                "its cases similar by answering questions, look for similar cases, or give it an "
+                "outcome by labelling a few rows."
+            )
+        with st.container(horizontal=True):
+            if table.has_outcome:
+                steps.link("train", "Train on these labels")
+            steps.link("judge", "Answer questions")
+            steps.link("similar", "Find similar cases")
+            steps.link("label", "Label rows")
+
+
+def _labels_so_far(table: Table) -> str:
+    if table.classes:
+        return f" yet: its only label is '{plain(outcome_text(table.classes[0]))}'"
+    return "" if table.labels.name is None else f" yet: '{plain(table.labels.name)}' is empty"
 
 
 def _what_is_predicted(table: Table) -> str:

@@ -116,10 +116,10 @@ def role_controls(
         kept = {name: old for name, old in chosen.items() if not old == role == "class"}
         change(kept | {column: role})
 
-    st.caption(
-        f"Features are learned from. The {label} column is what to predict, and may hold numbers. "
-        "Ids only name the rows."
-    )
+    predicted = f"The {label} column is what to predict, and may hold numbers."
+    if kind == "none":
+        predicted = "No column needs to be the outcome."
+    st.caption(f"Features are learned from. {predicted} Ids only name the rows.")
     if len(roles) <= ROLE_BOXES:
         grid = st.grid(min_column_width=150)
         with grid:

@@ -51,6 +51,8 @@ def split_by_time(column: str | None) -> None:
 def split_rule(data: Prepared) -> str | None:
     """A sentence in Markdown on a split by group or by time."""
     setup, split = data.setup, data.split
+    if data.groups is not None and not len(split.test):
+        return f"Folds are made by **{plain(setup.group)}**, which is not learned from."
     if data.groups is not None:
         codes = group_codes(data.groups)
         tested = len(pd.unique(codes[split.test]))

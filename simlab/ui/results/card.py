@@ -1,5 +1,7 @@
 """A run's result card: its headline beside the baselines, the verdicts, and what to do next."""
 
+from typing import Any
+
 import streamlit as st
 
 from simlab.background.run import Run
@@ -15,6 +17,7 @@ ABOUT_METHODS = {
     "knn": "The nearest labelled training rows decide, with no learning and no reference cases.",
     "trivial": "The answer that ignores every feature. A model must beat it to be of any use.",
 }
+FOLDS, FEWEST_TO_CROSS_VALIDATE = 5, 10
 ABOUT_REFIT = (
     "Once you have chosen a run, train its model again with the held-out rows too, and deliver "
     "that one. It carries this run's score, since no rows are left to test it on."
@@ -29,6 +32,8 @@ def show(run: Run, fold: int = 0) -> None:
     """The headline score, or for a refit the one that it carries, with all that qualifies it."""
     if run.evaluation is not None:
         _headline(run)
+    elif unscored := verdicts.unscored_sentence(run):
+        _unscored(run, unscored)
     elif not carried_score(run):
         st.info("This run has no test results" + (" yet." if run.status == "paused" else "."))
     if remarks := verdicts.remarks(run, fold):
@@ -44,8 +49,23 @@ def carried_score(run: Run) -> bool:
     return bool(sentence)
 
 
+def _unscored(run: Run, sentence: str) -> None:
+    st.info(sentence, icon=":material/info:")
+    labelled = int(run.inputs.data.known.sum())
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if labelled >= FEWEST_TO_CROSS_VALIDATE:
+            st.button(
+                f"Cross-validate with {FOLDS} folds",
+                on_click=_take,
+                args=(run, {"folds": FOLDS}),
+                disabled=bool(active()),
+            )
+        if labelled < len(run.inputs.data.table):
+            steps.link("label", "Label more rows")
+
+
 def refit_offer(run: Run) -> None:
-    if run.refit_of:
+    if run.refit_of or not any(len(each.test) or len(each.validation) for each in run.splits):
         return
     obstacle = run.refit_obstacle
     with st.container(border=True, horizontal=True, vertical_alignment="center", key="refit"):
@@ -112,19 +132,19 @@ def _offer(run: Run, step: NextStep) -> None:
             busy = other_table or bool(active())
             st.button(step.name, on_click=_resplit, args=(step,), disabled=busy, help=about)
         else:
-            st.button(step.name, on_click=_take, args=(run, step), disabled=bool(active()))
+            st.button(step.name, on_click=_take, args=(run, step.settings), disabled=bool(active()))
         st.markdown(plain(step.about))
 
 
-def _take(run: Run, step: NextStep) -> None:
-    """The step becomes the study's setting too, unless the study has moved on since the run."""
+def _take(run: Run, settings: dict[str, Any]) -> None:
+    """These become the study's settings too, unless the study has moved on since the run."""
     study = session.study()
     if active():
         return
     if study.inputs.changes_since(run.inputs):
-        _select(session.attempt(study.train_again, run, **step.settings))
+        _select(session.attempt(study.train_again, run, **settings))
     else:
-        _select(session.attempt(study.train, **step.settings))
+        _select(session.attempt(study.train, **settings))
 
 
 def _resplit(step: NextStep) -> None:

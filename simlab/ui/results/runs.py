@@ -14,6 +14,7 @@ from simlab.reports import learner_choice, run_summaries
 from simlab.ui import session, steps
 from simlab.ui.common import widgets
 from simlab.ui.common.charts import chart, show_panels
+from simlab.ui.common.needs import needs_outcome
 from simlab.ui.results import card
 from simlab.ui.results.card import active
 from simlab.ui.text import plain, warn
@@ -55,6 +56,7 @@ def require(
     """
     run = selected()
     if run is None:
+        needs_outcome("Training a model")
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             st.markdown("Nothing has been trained yet.", width="content")
             st.button("Train now", on_click=start, type="primary", icon=":material/play_arrow:")

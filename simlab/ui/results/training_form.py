@@ -12,7 +12,8 @@ from simlab.learners.registry import learner_for, learners_for
 from simlab.learners.spec import Spec
 from simlab.objectives.kernels import available_devices, check_device
 from simlab.reports.next_steps import flat_boundary_notice
-from simlab.ui import session
+from simlab.reports.run_summaries import judging_notice
+from simlab.ui import session, steps
 from simlab.ui.common import widgets
 from simlab.ui.results import aims_form
 from simlab.ui.text import plain
@@ -30,6 +31,7 @@ AIMS = {
     "auto": ("Find the most accurate metric", "AutoMetric, which needs no picks"),
 }
 LABEL_COUNTS = (1, 2, 3, 5, 10, 20, 50, 100)
+MOST_JUDGEMENT_WEIGHT = 100.0
 
 
 def _set(name: str, value: Any) -> None:
@@ -131,6 +133,45 @@ def aim() -> None:
         widgets.bound("training-aim", chosen, partial(_set, "learner")),
         captions=[about for _, about in aims.values()],
     )
+
+
+def no_test_rows() -> None:
+    """A word before a run that can have no score."""
+    inputs = session.study().inputs
+    if inputs.training.folds == 1 and not len(inputs.data.split.test):
+        st.caption(
+            "No labelled row is held out, so one split gives a model but no score. For a score, "
+            "choose folds under **Test on**."
+        )
+
+
+def judgements() -> None:
+    """What the learner will take of the judgements and weights, and how much the former count."""
+    study = session.study()
+    inputs, judging = study.inputs, study.inputs.judging
+    if not judging.teaches:
+        return
+    with st.container(border=True, key="taught"):
+        st.caption(plain(judging_notice(inputs)))
+        if inputs.fit_judgements:
+            widgets.number_input(
+                "Weight of the judgements",
+                0.0,
+                max(MOST_JUDGEMENT_WEIGHT, judging.judgement_weight),
+                widgets.bound(
+                    "training-judgement-weight",
+                    judging.judgement_weight,
+                    study.set_judgement_weight,
+                ),
+                step=0.5,
+                format="%g",
+                help="How much the judgements count beside the outcome. At 0 they are ignored.",
+            )
+        with st.container(horizontal=True):
+            if len(judging.judgements):
+                steps.link("judge", "Answers")
+            if judging.weights:
+                steps.link("weights", "Weights")
 
 
 def settings() -> None:

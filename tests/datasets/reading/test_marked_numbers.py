@@ -249,3 +249,12 @@ def test_dates_made_a_feature_are_called_what_the_model_takes_them_for():
     assert said(table.notes, 'Read as dates: "iso".')
     assert said(table.notes, 'Read as categories: "local".')
     assert not said(table.warnings, '"iso"')
+
+
+def test_a_feature_keeps_the_cells_that_alone_have_a_currency_sign():
+    costs = ['"$1,250.50"', *(f"{100 + 17 * i}.25" for i in range(11))]
+    lines = [f"{cost},{'ab'[i % 2]}" for i, cost in enumerate(costs)]
+    table = read_table("\n".join(["cost,kind", *lines]).encode(), "kind")
+    assert table.features["cost"][:2].tolist() == [1250.5, 100.25]
+    assert '"cost" has "$" in only 1 cell' in " ".join(table.warnings)
+    assert "Missing values" not in " ".join(table.notes)

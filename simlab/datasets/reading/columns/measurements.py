@@ -1,12 +1,13 @@
 """Tell a measurement from codes that hold digits, and report what reading it as numbers dropped."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pyarrow.compute as pc
 
 from simlab.datasets.reading import marks
-from simlab.datasets.reading.columns.numerals import Numbers, are_bands
+from simlab.datasets.reading.columns.numerals import Numbers, are_bands, read_numbers
 from simlab.datasets.reading.overrides import Report, quote
 from simlab.datasets.reading.raw import Column, Columns, matches
 from simlab.phrases import count, listing
@@ -15,6 +16,7 @@ from simlab.phrases import count, listing
 _CODE = r"\pL|\p{Lu}{2,3}|\pL{1,4}[-_ ]?\d[\w.-]*|\d[\d.]*[-_]?\pL{1,2}\d*"
 _PREFIXED_CODE = r"\p{Lu}{1,4}[-_ ]?\d[\w.-]*"
 _NO_RESULT = "NR|NS|NT|NM|NC|NK|NP|DK|TR|DL|BD|BDL|BQL|BLQ|LOD|LOQ|TBD|DNF|DNS|UNK|ERR|QNS"
+_WITH_CURRENCY = r".*([$€£¥].*\d|\d.*[$€£¥]).*"
 _SLIPS = 0.02  # Up to this share of odd cells may be slips of the pen.
 _MOST_CODES = 30  # A column with more different numbers is likelier to be a measurement.
 
@@ -76,6 +78,37 @@ def _are_codes(column: Column, numbers: Numbers) -> bool:
     # Ages also fill their range, but there are many of them and they repeat.
     consecutive = filled >= 0.8 and (distinct <= _MOST_CODES or distinct >= 0.8 * len(values))
     return bool(counted_from_one or repeated or consecutive or lettered.sum() * 2 > size)
+
+
+def with_signed_cells(
+    table: Columns, column: Column, found: Numbers, decimal: str | None, report: Report
+) -> Numbers:
+    """Also read the cells that have a currency sign where others lack it, if all have the same.
+
+    A sheet shows a typed "$1,200" just as it shows the number 1200 in a currency format.
+    """
+    if not found.stray.any():
+        return found
+    signed = found.stray & matches(column.text, _WITH_CURRENCY)
+    if not signed.any():
+        return found
+    alone = Column(column.name, pc.if_else(signed, column.text, ""))
+    typed = read_numbers(table, [alone], decimal, Report(report.reading), [column])[column.name]
+    read = ~np.isnan(typed.values)
+    if not read.any():
+        return found
+    report.warn(
+        f"{quote(column.name)} has {quote(typed.unit)} in only {count(int(read.sum()), 'cell')}, "
+        f"and its other numbers were taken to be in that currency too: "
+        f"{cells_at(table, column, read)} was read as {typed.values[read][0]:.12g}."
+    )
+    return replace(
+        found,
+        values=np.where(read, typed.values, found.values),
+        stray=found.stray & ~read,
+        marks=found.marks | typed.marks,
+        accounting=found.accounting or typed.accounting,
+    )
 
 
 def cells_at(table: Columns, column: Column, cells: np.ndarray, most: int = 1) -> str:

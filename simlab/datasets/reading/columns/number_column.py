@@ -1,14 +1,11 @@
 """A numeric outcome: its values, and the cells among them that are not true outcomes."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from simlab.datasets.outcomes import LARGEST_NUMBER
 from simlab.datasets.outliers import wild_values
-from simlab.datasets.reading.columns.measurements import cells_at, describe
+from simlab.datasets.reading.columns.measurements import cells_at, describe, with_signed_cells
 from simlab.datasets.reading.columns.numerals import Numbers, read_numbers
 from simlab.datasets.reading.columns.values import Values
 from simlab.datasets.reading.layout.body import STATISTIC, TOTAL
@@ -19,7 +16,6 @@ from simlab.phrases import count, listing
 
 _CODES_FOR_MISSING = (-999, -9999, -99999)
 _CODES_AMONG_POSITIVES = (-1, -9, -99)
-_WITH_CURRENCY = r".*([$€£¥].*\d|\d.*[$€£¥]).*"
 _CAPTION = rf"(?i:((\S+ )?{TOTAL.pattern}|{STATISTIC.pattern})( \S+)?)"
 
 
@@ -29,7 +25,7 @@ def read_number(table: Columns, values: Values, decimal: str | None, report: Rep
     found = (
         values.found or read_numbers(table, [column], decimal, Report(report.reading))[values.name]
     )
-    found = _with_signed_cells(table, column, found, decimal, report)
+    found = with_signed_cells(table, column, found, decimal, report)
     _require_numbers(table, column, found)
     describe(table, column, found, report)
     numbers = found.values.copy()
@@ -42,35 +38,6 @@ def read_number(table: Columns, values: Values, decimal: str | None, report: Rep
         )
     _check_values(table, column, numbers, report)
     return pd.Series(numbers, name=column.name)
-
-
-def _with_signed_cells(
-    table: Columns, column: Column, found: Numbers, decimal: str | None, report: Report
-) -> Numbers:
-    """Also read the cells that have a currency sign where others lack it, if all have the same.
-
-    A sheet shows a typed "$1,200" just as it shows the number 1200 in a currency format.
-    """
-    signed = found.stray & matches(column.text, _WITH_CURRENCY)
-    if not signed.any():
-        return found
-    alone = Column(column.name, pc.if_else(signed, column.text, ""))
-    typed = read_numbers(table, [alone], decimal, Report(report.reading), [column])[column.name]
-    read = ~np.isnan(typed.values)
-    if not read.any():
-        return found
-    report.warn(
-        f"{quote(column.name)} has {quote(typed.unit)} in only {count(int(read.sum()), 'cell')}, "
-        f"and its other numbers were taken to be in that currency too: "
-        f"{cells_at(table, column, read)} was read as {typed.values[read][0]:.12g}."
-    )
-    return replace(
-        found,
-        values=np.where(read, typed.values, found.values),
-        stray=found.stray & ~read,
-        marks=found.marks | typed.marks,
-        accounting=found.accounting or typed.accounting,
-    )
 
 
 def _require_numbers(table: Columns, column: Column, found: Numbers) -> None:
