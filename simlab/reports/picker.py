@@ -3,6 +3,8 @@
 from collections.abc import MutableMapping, Sequence
 from typing import Any
 
+import plotly.graph_objects as go
+
 from simlab.inputs.prepared import Prepared
 from simlab.inputs.reference_files import middle_outcome
 from simlab.reports.picker_edits import Picked
@@ -34,6 +36,30 @@ def picker_data(
         "number": _number_box(data) if linear and data.table.outcome == "number" else None,
         "applied": dict(applied),
     }
+
+
+def chooser_data(figure: go.Figure, view: str, applied: MutableMapping[str, int]) -> dict[str, Any]:
+    """What picker.js draws where a click only names a case. Zoom lasts until ``view`` changes."""
+    return {
+        "figure": figure_data(figure),
+        "chooses": True,
+        "view": view,
+        "picked": [],
+        "movable": [],
+        "classes": [],
+        "applied": dict(applied),
+    }
+
+
+def chosen_case(
+    message: dict[str, Any], view: str, applied: MutableMapping[str, int]
+) -> int | None:
+    """The case of the last click in a message, or None if that is old or was on another view."""
+    client, clicks = message["client"], message["edits"]
+    if not clicks or clicks[-1]["number"] <= applied.get(client, 0):
+        return None
+    applied[client] = clicks[-1]["number"]
+    return clicks[-1]["inspect"] if clicks[-1]["view"] == view else None
 
 
 def _number_box(data: Prepared) -> dict[str, Any]:

@@ -83,6 +83,15 @@ class ByNumber:
         return Bars(names, np.where(np.isnan(values), -1, codes), colours)
 
 
+class OneColour:
+    """For rows that have no outcome to show."""
+
+    def groups(self, labels: pd.Series, with_key: bool) -> list[Group]:
+        if not len(labels):
+            return []
+        return [Group(0, "cases", np.ones(len(labels), dtype=bool), {"color": GREY}, False)]
+
+
 Colouring = ByClass | ByNumber
 
 

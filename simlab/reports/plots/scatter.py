@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from simlab.datasets.number_labels import outcome_text
 from simlab.datasets.splits import Split
 from simlab.datasets.table import Table
-from simlab.reports.plots.colouring import LEGEND_CLASSES, Colouring, colouring_of
+from simlab.reports.plots.colouring import LEGEND_CLASSES, Colouring, OneColour, colouring_of
 from simlab.reports.plots.style import (
     ACCENT,
     GREY,
@@ -44,9 +44,21 @@ class Dots:
     ids: np.ndarray
     hover: np.ndarray
 
+    def joined(self, other: "Dots") -> "Dots":
+        return Dots(
+            np.vstack([self.xy, other.xy]),
+            pd.concat([self.labels, other.labels]),
+            np.concatenate([self.ids, other.ids]),
+            np.concatenate([self.hover, other.hover]),
+        )
+
+    def none(self) -> "Dots":
+        """No cases, with the same types."""
+        return Dots(self.xy[:0], self.labels.iloc[:0], self.ids[:0], self.hover[:0])
+
 
 def hover_texts(names: Any, labels: Any, features: pd.DataFrame) -> np.ndarray:
-    """For each case its name, outcome and first features."""
+    """For each case its name, its outcome unless ``labels`` is None, and its first features."""
     columns = [
         [f"{label}: {_cell(value)}" for value in features[name]]
         for name in features.columns[:HOVER_FEATURES]
@@ -54,10 +66,13 @@ def hover_texts(names: Any, labels: Any, features: pd.DataFrame) -> np.ndarray:
     ]
     hidden = features.shape[1] - HOVER_FEATURES
     more = [f"and {hidden} more"] if hidden > 0 else []
-    titles = [
-        f"<b>{short(name)} · {short(outcome_text(label))}</b>"
-        for name, label in zip(names, labels, strict=True)
-    ]
+    if labels is None:
+        titles = [f"<b>{short(name)}</b>" for name in names]
+    else:
+        titles = [
+            f"<b>{short(name)} · {short(outcome_text(label))}</b>"
+            for name, label in zip(names, labels, strict=True)
+        ]
     return np.array(
         ["<br>".join([*lines, *more]) for lines in zip(titles, *columns, strict=True)], dtype=object
     )
@@ -72,7 +87,7 @@ def _cell(value: Any) -> str:
 def projection_figure(
     rows: Dots,
     generated: Dots,
-    colouring: Colouring,
+    colouring: Colouring | OneColour,
     axes: tuple[str, str],
     *,
     ringed: Any = (),

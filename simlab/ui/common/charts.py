@@ -12,7 +12,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from simlab.phrases import count
-from simlab.reports.picker import picker_data
+from simlab.reports.picker import chooser_data, chosen_case, picker_data
 from simlab.reports.picker_edits import EditResult, apply_edits
 from simlab.reports.plots.scripts import asset, figure_data
 from simlab.reports.projection_views import View
@@ -106,4 +106,22 @@ def picker(view: View, highlighted: Sequence[int], busy: bool) -> None:
     height = TOOLBAR_HEIGHT + data["figure"]["layout"]["height"]
     component("picker", _PICKER)(
         key="picker", data=data, height=height, on_message_change=lambda: None
+    )
+
+
+def take_choice(view: str) -> int | None:
+    """The case that was just clicked on the `chooser`, if it was showing this view."""
+    if message := st.session_state.get("chooser", {}).get("message"):
+        return chosen_case(message, view, st.session_state.setdefault("applied", {}))
+    return None
+
+
+def chooser(figure: go.Figure, view: str) -> None:
+    """A projection on which a click names a case, for `take_choice`."""
+    data = chooser_data(figure, view, st.session_state.get("applied", {}))
+    component("picker", _PICKER)(
+        key="chooser",
+        data=data,
+        height=TOOLBAR_HEIGHT + figure.layout.height,
+        on_message_change=lambda: None,
     )

@@ -3,8 +3,10 @@
 // A row's id is its position in the table; a point's is negative. Each edit is numbered,
 // and resent until the data say that the server has applied it, so none is lost or applied twice.
 // Until then it is replayed over the server's picks, so a ring appears at once.
+// If the data say `chooses`, nothing is picked: a click names one case, which is all that is sent.
 
 const TOOLS = {
+  choose: ["Click", "Click a case to find those most like it"],
   pan: ["Click", "Click a case to pick or unpick it; drag to move the view"],
   lasso: ["Lasso", "Draw round cases to pick them; hold Alt to unpick them"],
   select: ["Box", "Drag a box over cases to pick them; hold Alt to unpick them"],
@@ -12,6 +14,7 @@ const TOOLS = {
   place: ["Place", "Click to place an ideal case; drag a star to move it"],
   inspect: ["Explain", "Click a case to see what is predicted for it and why, or to change its label"],
 };
+const DRAWING = ["lasso", "select", "zoom"]; // with any other tool, a drag moves the view
 const CLICK_SLOP = 5; // pixels that a pointer may travel during a click
 const CLICK_REACH = 14; // pixels from a click to the case that it takes
 const POLLS = [500, 2000]; // the first and the longest wait, in ms, for advice that is not ready
@@ -70,8 +73,11 @@ function createPicker(parent, Plotly, send) {
 
   function draw() {
     if (press && !dragged) return; // redrawing would break Plotly's drag; it follows the release
-    const offered = { place: latest.classes.length > 0 || Boolean(latest.number), inspect: Boolean(latest.inspects) };
-    if (offered[tool] === false) tool = "pan";
+    const picks = !latest.chooses;
+    const places = latest.classes.length > 0 || Boolean(latest.number);
+    const offered = { choose: !picks, pan: picks, lasso: picks, select: picks, zoom: true, place: places, inspect: Boolean(latest.inspects) };
+    if (!offered[tool]) tool = picks ? "pan" : "choose";
+    const highlighted = picks ? latest.highlighted : pending.slice(-1).map(({ inspect }) => inspect);
     picked = new Set(latest.picked);
     for (const { add, ids } of pending) for (const id of ids ?? []) add ? picked.add(id) : picked.delete(id);
     const traces = [...pending, dragged].filter((edit) => edit?.move).reduce(withMove, latest.figure.data);
@@ -85,7 +91,7 @@ function createPicker(parent, Plotly, send) {
     const data = [
       ...traces.slice(0, -1),
       { ...rings, ...at(new Set([...picked].filter((id) => id >= 0))), showlegend: false },
-      { ...rings, ...at(new Set(latest.highlighted)), marker: halo, meta: "ink", showlegend: false },
+      { ...rings, ...at(new Set(highlighted)), marker: halo, meta: "ink", showlegend: false },
     ].map((trace) => ({ ...trace, selectedpoints: null, unselected: { marker: { opacity: trace.marker.opacity ?? 1 } } }));
     // The ranges are held, so that no case shifts under the pointer. They are fitted again only for
     // another projection, or for new points out of sight when the user has not zoomed.
@@ -93,13 +99,13 @@ function createPicker(parent, Plotly, send) {
     if (view !== latest.view) [view, zoomed, ranges] = [latest.view, false, null];
     if (ranges && !zoomed && !all.every(({ x, y }) => within(x, ranges[0]) && within(y, ranges[1]))) ranges = null;
     ranges ??= [span(all.map(({ x }) => x)), span(all.map(({ y }) => y))];
-    const layout = { ...latest.figure.layout, dragmode: tool in offered ? "pan" : tool, selections: [], selectionrevision: ++draws, uirevision: `${view} ${resets}` };
+    const layout = { ...latest.figure.layout, dragmode: DRAWING.includes(tool) ? tool : "pan", selections: [], selectionrevision: ++draws, uirevision: `${view} ${resets}` };
     layout.xaxis = { ...layout.xaxis, range: ranges[0] };
     layout.yaxis = { ...layout.yaxis, range: ranges[1] };
-    chart.update({ name: "reference-set", figure: { data, layout } });
+    chart.update({ name: picks ? "reference-set" : "matches", figure: { data, layout } });
     for (const [mode, button] of buttons) {
       button.setAttribute("aria-pressed", mode === tool);
-      button.hidden = offered[mode] === false;
+      button.hidden = !offered[mode];
     }
     classes.hidden = tool !== "place" || Boolean(latest.number);
     number.hidden = tool !== "place" || !latest.number;
@@ -159,8 +165,9 @@ function createPicker(parent, Plotly, send) {
       if (latest.number && !number.reportValidity()) return;
       return edit({ place: Number((latest.number ? number : classes).value), xy: locate(event).xy });
     }
-    const id = caseAt(event, (id) => tool !== "inspect" || id >= 0);
-    if (id !== undefined) edit(tool === "inspect" ? { inspect: id } : { add: id >= 0 && !picked.has(id), ids: [id] });
+    const names = tool === "inspect" || latest.chooses;
+    const id = caseAt(event, (id) => !names || id >= 0);
+    if (id !== undefined) edit(names ? { inspect: id } : { add: id >= 0 && !picked.has(id), ids: [id] });
   }
 
   let held; // the point under a pressed pointer, whose drag Plotly must not see

@@ -1,0 +1,71 @@
+"""Searching a study's table: finding a row to start from, and what comes of feedback on matches."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from simlab.inputs.inputs import Inputs
+from simlab.inputs.judging import Answer
+from simlab.model.search import CaseIndex
+from simlab.phrases import listing
+
+FOLLOWED = 500  # a match that falls farther than this is no longer followed
+
+
+def find_rows(ids: pd.DataFrame, text: str, most: int = 50) -> list[int]:
+    """The rows with a text as an id, then as their number from 1, then within an id.
+
+    >>> ids = pd.DataFrame({"id": ["A-12", "2", "b-7", "B"]})
+    >>> find_rows(ids, "b"), find_rows(ids, "row 1"), find_rows(ids, "2")
+    ([3, 2], [0], [1, 0])
+    """
+    text = text.strip().lower()
+    columns = [cells.astype("str").str.lower() for _, cells in ids.items()]
+    found = [np.flatnonzero(cells == text)[:most] for cells in columns]
+    if number := re.fullmatch(r"(?:row\s*)?([0-9]{1,12})", text.replace(",", "")):
+        found.append(np.array([int(number[1]) - 1]))
+    found += [np.flatnonzero(cells.str.contains(text, regex=False))[:most] for cells in columns]
+    rows = dict.fromkeys(int(row) for each in found for row in each if 0 <= row < len(ids))
+    return list(rows)[:most]
+
+
+def judgements_on(inputs: Inputs, row: int) -> list[Answer]:
+    """What has been said about which cases are like a row, the latest first."""
+    return [
+        answer
+        for answer in reversed(inputs.judging.answers)
+        if answer.kind != "unsure" and row in answer.rows[: 1 if answer.kind == "triplet" else 2]
+    ]
+
+
+def held_out_notice(inputs: Inputs, rows: Sequence[int]) -> str:
+    """Why a judgement on some rows is not learned from; empty if it is."""
+    data = inputs.data
+    held = [data.table.case_names[row] for row in rows if row not in data.split.train]
+    if not held:
+        return ""
+    return (
+        f"{listing(held)} {'is' if len(held) == 1 else 'are'} held out to test the models, so this "
+        "is kept but not learned from."
+    )
+
+
+def ranks_of(
+    index: CaseIndex, row: int, cases: Sequence[int], must_match: Sequence[str] = ()
+) -> list[int | None]:
+    """The ranks of some of an index's rows among the matches of another; None past `FOLLOWED`."""
+    found = index.search(index.rows.iloc[[row]], FOLLOWED, must_match, exclude=[row])
+    ranks = dict(zip(found.positions.tolist(), found.ranks.tolist(), strict=True))
+    return [ranks.get(case) for case in cases]
+
+
+def movement(name: str, before: int | None, after: int | None) -> str:
+    """How a match's rank has changed, as a sentence.
+
+    >>> movement("Ada", 2, 7), movement("Ada", 1, 1)
+    ('Ada moved from place 2 to place 7.', 'Ada stays in place 1.')
+    """
+    was, now = (f"place {rank}" if rank else f"a place past {FOLLOWED}" for rank in (before, after))
+    return f"{name} stays in {now}." if before == after else f"{name} moved from {was} to {now}."
