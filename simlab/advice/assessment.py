@@ -16,6 +16,7 @@ from simlab.advice.trials import Trial, run_trial, score_baselines, trivial_scor
 from simlab.datasets.cases import Cases
 from simlab.heartbeat import Heartbeat
 from simlab.inputs.inputs import Inputs
+from simlab.inputs.judging import Judging
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import Training
 from simlab.learners.registry import learner_for
@@ -40,7 +41,7 @@ class Assessment:
         self.settings = {k: v for k, v in options.items() if k not in SET_OPTIONS}
         aims = {"scoring": chosen.scoring, "class_weight": chosen.class_weight}
         training = Training(learner.name, options=self.settings, **aims)
-        self.inputs = replace(inputs, training=training)
+        self.inputs = replace(inputs, training=training, judging=Judging())  # as `aims_note` says
         self.headline = self.inputs.headline
         # Studies saved before these were settings have scores that still compare.
         stated = [item for item in self.settings.items() if item != ("embedding", "linear")]

@@ -7,7 +7,9 @@ from simlab.datasets.outcomes import Kind
 from simlab.datasets.scores import number_text
 from simlab.inputs.aims import CLASS_SETTINGS
 from simlab.inputs.inputs import Inputs
+from simlab.inputs.judging_runs import contents
 from simlab.inputs.settings import Training
+from simlab.phrases import listing
 
 
 def looks_like(label: Any, kind: Kind) -> str:
@@ -16,7 +18,7 @@ def looks_like(label: Any, kind: Kind) -> str:
 
 
 def aims_note(inputs: Inputs) -> str:
-    """What the live score makes of unequal classes, weights and costs; empty if there are none."""
+    """What the live score makes of unequal classes, weights, costs and judgements, if any."""
     training, sentences = inputs.training, []
     if training.scoring is None and inputs.headline.name == "balanced_accuracy":
         sentences.append("The classes are very unequal, so the score is balanced accuracy.")
@@ -27,6 +29,11 @@ def aims_note(inputs: Inputs) -> str:
     if any(getattr(training, name) is not None for name in CLASS_SETTINGS):
         sentences.append(
             "A run also sets its threshold or applies costs, which this score does not."
+        )
+    if inputs.judging.teaches:
+        sentences.append(
+            "The score and the advice here weigh the reference set alone. They leave out your "
+            f"{listing(contents(inputs.judging))}, which a run of XCoSiL also learns from."
         )
     return " ".join(sentences)
 

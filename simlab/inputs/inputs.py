@@ -58,11 +58,6 @@ class Inputs:
         return taught_model(self.data, self.judging)
 
     @cached_property
-    def untaught(self) -> Model:
-        """The same with nothing taught, which is the Euclidean metric."""
-        return taught_model(self.data, Judging())
-
-    @cached_property
     def question(self) -> Triplet:
         """The open question, unless it names a row that is now held out, or else the next one."""
         question = self.judging.open_question
@@ -207,14 +202,13 @@ class Inputs:
         """What a run's learner sees of one of the `splits`, with the rows under their names."""
         table = self.data.table
         named = table.features.set_axis(table.case_names)
-        rows = FoldRows(named, self.labels(split), split, self.picked, groups=self.data.groups)
-        return replace(rows, judgements=self.fit_judgements) if self.fit_judgements else rows
+        labels, groups, judgements = self.labels(split), self.data.groups, self.fit_judgements
+        return FoldRows(named, labels, split, self.picked, groups=groups, judgements=judgements)
 
     @property
     def fit_judgements(self) -> Judgements:
         """Those that the learner takes, over the whole table. A fold gets those within its rows."""
-        judgements = self.judging.judgements
-        return judgements if judgements and self.training.spec.takes_judgements else Judgements()
+        return self.judging.judgements if self.training.spec.takes_judgements else Judgements()
 
     def judgements_used(self, split: Split) -> int:
         """How many judgements the learner is given on one of the `splits`."""
@@ -260,13 +254,13 @@ class Inputs:
             params["landmarks"] = self.data.preprocessor.encoded(cases).reset_index(drop=True)
         elif training.picks_landmarks and len(self.references.points):
             params["landmarks"] = self.references.points
-        weights = self.judging.weight_arguments()
+        weights = self.judging.weight_arguments() if training.spec.takes_judgements else {}
         return Model(
             training.spec.estimator(**params),
             scaling=self.data.setup.scaling,
             scoring=self.followed_score,
             **{name: getattr(training, name) for name in CLASS_SETTINGS},
-            **(weights if weights and training.spec.takes_judgements else {}),
+            **weights,
         )
 
     def comparison(self, contenders: ComparisonSettings) -> Comparison:
@@ -383,9 +377,8 @@ class Inputs:
             earlier._shares_labels and other_picks  # the picks decide which labels are shown
         ):
             changes.append("the reference set")
-        taught = self.judging.changes_since(earlier.judging)
-        if taught and (compared or earlier.training.spec.takes_judgements):
-            changes += taught
+        if compared or earlier.training.spec.takes_judgements:
+            changes += self.judging.changes_since(earlier.judging)
         if self.training != earlier.training and not compared:
             changes.append("the training settings")
         return changes

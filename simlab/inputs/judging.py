@@ -1,14 +1,13 @@
 """What a user has taught a study: answers on which rows are alike, and the columns' weights."""
 
-import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
 
+from simlab.datasets.guidance import check_weight
 from simlab.datasets.judgements import WIDTHS, Judgements
 from simlab.phrases import name_all
 
@@ -192,12 +191,13 @@ class Judging:
         for name, given in weights.items():
             if given is None:
                 continue
-            weight = checked_weight(given, f"The weight of '{name}'")
+            weight = check_weight(given, f"The weight of '{name}'")
             if name in held:
                 fixed_weights[name] = weight
             elif weight != 1:
                 priors[name] = weight
-        return replace(self, column_weights=priors, fixed_weights=fixed_weights)
+        idle = {name: each for name, each in self.idle_weights.items() if name not in weights}
+        return replace(self, column_weights=priors, fixed_weights=fixed_weights, idle_weights=idle)
 
     def without_weights(self) -> "Judging":
         return replace(self, column_weights={}, fixed_weights={}, idle_weights={})
@@ -217,6 +217,8 @@ class Judging:
     def for_features(self, features: Collection[str]) -> "Judging":
         """With the weights of just these columns in use, and the others idle."""
         weights = self.all_weights
+        if all(weights.get(name) == (0, True) for name in features):
+            features = ()  # the only columns that counted are gone, so all the weights wait
         if {name for name in weights if name in features} == self.weights.keys():
             return self
         return self.with_all_weights(weights, features)
@@ -258,16 +260,6 @@ def as_judgements(answers: Sequence[Answer]) -> Judgements:
         rows = [answer.rows for answer in answers if answer.kind == kind]
         arrays[name] = np.array(rows, dtype=np.int64).reshape(-1, WIDTHS[name])
     return Judgements(**arrays)
-
-
-def checked_weight(weight: Any, what: str) -> float:
-    if (
-        isinstance(weight, bool)
-        or not isinstance(weight, Real)
-        or not 0 <= float(weight) < math.inf
-    ):
-        raise ValueError(f"{what} must be a finite number, 0 or more; got {weight!r}.")
-    return float(weight)
 
 
 def _fixed_columns(weights: Mapping[str, Any], fixed: bool | Collection[str]) -> set[str]:

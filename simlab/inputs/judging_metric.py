@@ -1,22 +1,32 @@
 """The metric that a study's judgements and weights teach, and the question that it asks next."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from simlab.datasets.judgements import Judgements
 from simlab.inputs.judging import Answer, Judging, Triplet, as_judgements, question_of
 from simlab.inputs.prepared import Prepared
 from simlab.learners.registry import learner_for
 from simlab.model import Model
+from simlab.objectives.judgement_odds import JudgementOdds
+
+SAMPLE_ROWS = 2000
 
 
 def taught_model(data: Prepared, judging: Judging) -> Model:
-    """TripletMetric on the training rows, with their outcomes if the table has any."""
+    """TripletMetric on the training rows, with their outcomes if the table has any.
+
+    The weight of the judgements has no part in it, since there is no other objective to weigh.
+    """
     table, train = data.table, data.split.train
     spec = learner_for("triplets", table.outcome if table.has_outcome else "class")
     model = Model(
         spec.estimator(),
         scaling=data.setup.scaling,
         random_state=data.setup.seed,
-        **judging.weight_arguments(),
+        column_weights=judging.column_weights or None,
+        fixed_weights=judging.fixed_weights or None,
     )
     for _ in model.iter_fit(
         table.features.set_axis(table.case_names).iloc[train],
@@ -31,21 +41,29 @@ def taught_model(data: Prepared, judging: Judging) -> Model:
 
 def next_question(data: Prepared, judging: Judging, taught: Model) -> Triplet:
     """The three training rows most worth asking about, of those that have not been shown."""
-    train = data.split.train
-    shown = as_judgements([Answer("triplet", rows) for rows in sorted(judging.shown)])
-    rows = data.table.features.iloc[train]
-    asked = taught.ask(rows, avoid=shown.within(train).triplets)
-    return in_neutral_order(train[asked[0]].tolist(), data.setup.seed)
+    rows = _sample(data, len(judging.shown))
+    shown = Judgements.of(len(data.table), sorted(judging.shown)).within(rows)
+    asked = taught.ask(data.table.features.iloc[rows], avoid=shown.triplets)
+    return in_neutral_order(rows[asked[0]].tolist(), data.setup.seed)
 
 
-def in_neutral_order(rows: list[int] | tuple[int, ...], seed: int) -> Triplet:
+def in_neutral_order(rows: Sequence[int], seed: int) -> Triplet:
     """A question with its two candidates in an order that depends on nothing but their places."""
     a, b, c = question_of(rows)
     return (a, b, c) if np.random.default_rng([seed, a, b, c]).random() < 0.5 else (a, c, b)
 
 
-def chance_of(answer: Answer, data: Prepared, model: Model) -> float:
-    """The probability that a metric gives an answer."""
-    alone = as_judgements([answer]).within(answer.rows)
-    rows = data.table.features.iloc[list(answer.rows)]
-    return float(model.judgement_probabilities(rows, **alone.arguments())[0])
+def chances_of(answer: Answer, data: Prepared, taught: Model) -> tuple[float, float]:
+    """The probability that the taught metric gives an answer, and that the Euclidean one does."""
+    rows = np.union1d(answer.rows, _sample(data, 0))  # near and far are relative to the others
+    odds = JudgementOdds.of(as_judgements([answer]).within(rows))
+    X = data.preprocessor.transform(data.table.features.iloc[rows])
+    return float(odds.probabilities(taught.embedding_(X))[0]), float(odds.probabilities(X)[0])
+
+
+def _sample(data: Prepared, turn: int) -> np.ndarray:
+    """The training rows or, of a large table, another sample of them for each turn."""
+    train = data.split.train
+    if len(train) <= SAMPLE_ROWS:
+        return train
+    return np.random.default_rng([data.setup.seed, turn]).choice(train, SAMPLE_ROWS, replace=False)

@@ -10,7 +10,12 @@ from simlab.phrases import count, listing
 def run_notices(judging: Judging, training: Training, splits: list[Split]) -> list[str]:
     """Sentences on what a learner took, on these splits, of all that was taught."""
     if not judging.teaches:
-        return []
+        if training.spec.needs_outcome:
+            return []
+        return [
+            f"{training.spec.title} learns only from judgements and column weights, and the study "
+            "has none. This run's metric is therefore plain Euclidean distance."
+        ]
     if not training.spec.takes_judgements:
         takers = [spec.title for spec in LEARNERS.values() if spec.takes_judgements]
         return [

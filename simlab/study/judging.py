@@ -10,6 +10,7 @@ import pandas as pd
 
 from simlab import archive
 from simlab.advice.weights_effect import Effect, measure_effect
+from simlab.datasets.guidance import check_weight
 from simlab.inputs import judging_files
 from simlab.inputs.inputs import Inputs
 from simlab.inputs.judging import (
@@ -18,10 +19,9 @@ from simlab.inputs.judging import (
     Kind,
     Source,
     Triplet,
-    checked_weight,
     question_of,
 )
-from simlab.inputs.judging_metric import chance_of, in_neutral_order
+from simlab.inputs.judging_metric import chances_of, in_neutral_order
 from simlab.inputs.judging_review import answer_table
 from simlab.inputs.judging_score import RunningScore
 from simlab.model import Model
@@ -110,7 +110,7 @@ class JudgingMixin(StudyState):
     def export_answers(self, path: str | os.PathLike[str] | None = None) -> bytes:
         """The answers as a CSV file, which is also written to any ``path``."""
         inputs = self.inputs
-        content = judging_files.to_bytes(inputs.data.table, inputs.judging.answers)
+        content = judging_files.to_bytes(inputs.data.source, inputs.judging.answers)
         if path is not None:
             archive.write_atomically(path, content)
         return content
@@ -123,11 +123,11 @@ class JudgingMixin(StudyState):
         A case that is unknown or ambiguous raises `UnknownCases`, unless its line may be skipped.
         """
         with self._changing():
-            table, before = self.inputs.data.table, len(self.judging.answers)
-            answers, notes = judging_files.read(table, source, name, skip_unknown=skip_unknown)
+            table, before = self.inputs.data.source, len(self.judging.answers)
+            answers, notes = judging_files.read(table, source, skip_unknown=skip_unknown)
             self._set_judging(self._with_question_kept().with_answers(answers))
             added = len(self.judging.answers) - before
-        summary = f"Imported {count(added, 'answer')}."
+        summary = f"Imported {count(added, 'answer')}{f' from {name}' if name else ''}."
         if repeats := len(answers) - added:
             summary += f" Passed over {repeats:,} that had been given already."
         return [summary, *notes]
@@ -161,7 +161,7 @@ class JudgingMixin(StudyState):
 
     def set_judgement_weight(self, weight: float) -> None:
         """Set how much the judgements count beside a learner's own objective."""
-        weight = checked_weight(weight, "The weight of the judgements")
+        weight = check_weight(weight, "The weight of the judgements")
         with self._changing():
             self._set_judging(replace(self._with_question_kept(), judgement_weight=weight))
 
@@ -181,8 +181,7 @@ class JudgingMixin(StudyState):
             if asked and source in (None, "question"):
                 answer = replace(answer, source="question")
             if kind != "unsure":
-                probability = chance_of(answer, inputs.data, inputs.taught)
-                euclidean = chance_of(answer, inputs.data, inputs.untaught)
+                probability, euclidean = chances_of(answer, inputs.data, inputs.taught)
                 answer = replace(answer, probability=probability, euclidean=euclidean)
             if asked and answer.source == "question" and answer.question not in judging.shown:
                 judging = replace(judging, first_answers=(*judging.first_answers, answer))

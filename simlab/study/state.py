@@ -109,7 +109,8 @@ class StudyState:
 
     def _take_labels(self, inputs: Inputs) -> None:
         """Take on inputs whose labels may hold other classes, which the settings must then suit."""
-        if inputs.data.table.classes != self.inputs.data.table.classes:
+        old, new = self.inputs.data.table, inputs.data.table
+        if (old.outcome, old.classes) != (new.outcome, new.classes):
             inputs, notes = with_suited_training(inputs)
             self._note_left_behind(notes)
         self.inputs = inputs

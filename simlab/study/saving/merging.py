@@ -1,6 +1,7 @@
 """Joining two manifests, ours and theirs, that have each moved on from the same base."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from simlab.inputs.reference_set import ReferenceSet
@@ -90,8 +91,17 @@ class _Tables:
                 inputs_from_tree(merged["inputs"], self._parts)  # two good edits can be a bad one
         except (Conflict, ValueError):
             self.conflicted = True
-            return ours
+            return self._with_all_answers(base, ours, theirs)
         return merged
+
+    def _with_all_answers(self, base: Tree, ours: Tree, theirs: Tree) -> Tree:
+        """Our side of a conflict, but with both sides' answers if they are on the same table."""
+        sides = [tree["inputs"] for tree in (base, ours, theirs)]
+        if len({side["table"] for side in sides}) == 1:
+            with suppress(ValueError):  # their part is damaged
+                judging = self._value("judging", *(side["judging"] for side in sides))
+                return ours | {"inputs": ours["inputs"] | {"judging": judging}}
+        return ours
 
     def _value(self, key: str, base: Any, ours: Any, theirs: Any) -> Any:
         if theirs in (base, ours):

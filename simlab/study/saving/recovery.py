@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
+from simlab.inputs.given_labels import corrected
 from simlab.inputs.inputs import Inputs
 from simlab.inputs.prepared import Prepared
 from simlab.inputs.reference_set import ReferenceSet
@@ -46,13 +47,14 @@ def recover_inputs(tree: dict[str, Any], parts: PartReader) -> Inputs:
         references = parts.get(saved["references"], references_from_tree)
     with parts.dispensable("The split into training and test rows"):
         split = split_of(saved["split"], table, parts)
+    corrections = dict(saved.get("corrections", ()))
     if split is None:
-        corrections = dict(saved.get("corrections", ()))
         setup = Setup(**saved["setup"])
         split = Prepared.of(table, setup, sorted(references.rows), None, corrections).split
         parts.losses[-1] += " The rows were split again."
     names = {"references": parts.adopt(references), "split": parts.adopt(split), "judging": judging}
-    default = training_to_tree(Training.default_for(table.outcome))
+    outcome = corrected(table, corrections)[0].outcome  # given labels may have made one
+    default = training_to_tree(Training.default_for(outcome))
     with_defaults = inputs_from_tree(saved | names | {"training": default}, parts)
     with parts.dispensable("The training settings"):
         return inputs_from_tree(saved | names, parts)
