@@ -11,6 +11,7 @@ from simlab.inputs.judging_runs import contents
 from simlab.phrases import count, listing, size
 from simlab.reports.exports import exports_of, file_stem
 from simlab.reports.html_report import report
+from simlab.reports.notebook import study_notebook
 from simlab.study.store import StoredStudy
 from simlab.study.study import Study
 from simlab.ui import recent, session, steps
@@ -54,9 +55,9 @@ def taught_downloads() -> None:
     """The taught metric, which is all that a table with no outcome has, and the answers."""
     inputs, stem = study.inputs, file_stem(study.table.name)
     judging = inputs.judging
-    if study.table.has_outcome and not (judging.answers or judging.weights):
+    if study.table.has_outcome and not (judging.answers or judging.weights or study.given_labels):
         return
-    st.header("Take what you taught away", anchor=False)
+    st.header("Take away what you taught", anchor=False)
     grid = st.grid(4, border=True)
     taught = f"The metric learned from {listing(contents(judging))}"
     if not judging.teaches:
@@ -67,6 +68,14 @@ def taught_downloads() -> None:
         lambda: inputs.taught.to_bytes(),
         f"{stem}-taught.model",
         f"{taught}. It is for `Model.load` in Python, or `simlab similar` in a shell.",
+    )
+    download(
+        grid,
+        "Taught metric as notebook",
+        partial(study_notebook, inputs),
+        f"{stem}-taught.ipynb",
+        "Python that teaches this metric again and searches with it. It carries the table, "
+        "labels, answers and weights.",
     )
     if judging.answers:
         download(

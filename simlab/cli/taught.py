@@ -71,7 +71,7 @@ def describe(study: Any, out: Path) -> tuple[dict[str, Any], list[str], list[str
     from simlab.phrases import listing
     from simlab.reports.judging import weight_table
 
-    judging, weights = study.judging, weight_table(study.inputs)
+    judging = study.judging
     result = {
         "model": str(out),
         "learner": study.taught.spec.name,
@@ -82,8 +82,10 @@ def describe(study: Any, out: Path) -> tuple[dict[str, Any], list[str], list[str
     }
     if not judging.teaches:
         return result, [f"Nothing was taught, so the Euclidean metric was saved to {out}."], []
+    weights = weight_table(study.inputs).rename(columns={"said": "given"})
+    weights["fixed"] = weights["fixed"].map({True: "yes", False: ""})
     lines = [
-        *weights.to_string(float_format="{:.2f}".format).splitlines(),
+        *weights.to_string(float_format="{:.2f}".format, na_rep="").splitlines(),
         f"Learned a metric from {listing(contents(judging))}, and saved it to {out}.",
         "With no outcome it has no score and cannot predict. Search with it by simlab similar.",
     ]

@@ -186,7 +186,7 @@ def _check_teaching(study: Any, flags: list[str], outcome: str | None) -> None:
         raise ValueError(f"{flags[0]} needs an outcome, but the table has none. {ways}.")
     if not study.judging.teaches and outcome != "none":
         raise ValueError(
-            f"The table has no outcome with two different values, so there is nothing to learn "
+            "The table has no outcome with two different values, so there is nothing to learn "
             f"from. {ways}, or teach the metric with --judgements or --weight."
         )
 

@@ -20,7 +20,7 @@ from simlab.reports.contents import StudyContents
 from simlab.reports.plots.curves import curves_figure
 
 OPTIMISTIC = (
-    "These figures are optimistic: reference cases or corrected labels were chosen with rows of "
+    "These figures are optimistic: reference cases or labels were chosen with rows of "
     "every fold in view. Picked rows were kept for training in each fold."
 )
 RUN_SCORES = ("score", "on the test rows", "Euclidean k-NN", "trivial answer")

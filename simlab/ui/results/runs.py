@@ -99,7 +99,10 @@ def notices(run: Run) -> None:
     elif run.message:
         st.info(run.message)
     if run.status != "running":
-        warn(run.notices)
+        taught = run.inputs.judging_notices(run.splits)
+        warn(notice for notice in run.notices if notice not in taught)
+        for notice in taught:
+            st.info(plain(notice), icon=":material/compare_arrows:")
     if stale := run_summaries.stale_notice(session.study(), run):
         st.info(stale, icon=":material/history:")
 
