@@ -87,7 +87,8 @@ def teach() -> None:
     with weights, st.container(gap="xsmall"):
         progress.weights()
         steps.link("weights", "Set weights directly")
-    past, future = st.columns([2.9, 1], gap="medium")
+    with st.container(key="looking-back"):
+        past, future = st.columns([2.9, 1], gap="medium")
     with past:
         look_back(outcomes)
     with future:

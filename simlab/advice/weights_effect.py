@@ -21,9 +21,9 @@ Taught = Literal["weights", "answers"]
 
 STAND_IN = "triplets"
 STAND_IN_TITLE = "k-NN under the taught weights"
-MOST_SECONDS = 20  # for both fits, by their estimate; a slower learner gets the stand-in
+MOST_SECONDS = 10  # for both fits, by their estimate; a slower learner gets the stand-in
 MOST_ROWS = 5000  # validation rows that are scored
-AGREEMENT = replace(SCORES["accuracy"], title="agreement with the answers")
+AGREEMENT = replace(SCORES["accuracy"], title="agreement")
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class Effect:
     def note(self) -> str:
         """What was fitted and why, and the baselines' scores."""
         if self.score is AGREEMENT:
-            fitted = "Each answer is predicted by a metric that did not learn from it."
+            fitted = "That is the share of answers predicted, each by a fit that left it out."
         elif self.stand_in:
             fitted = f"Measured with a stand-in, {self.learner}, since {self.stand_in}."
         else:
@@ -134,7 +134,7 @@ def measure_effect(
         What the second fit goes without. It keeps the other.
     stand_in : bool, optional
         Whether to fit k-NN after `TripletMetric` in the learner's place. By default that is done
-        if the learner takes no weights, cannot start, or would take over 20 seconds.
+        if the learner takes no weights, cannot start, or would take over 10 seconds.
     heartbeat : callable, optional
         It is called often, and may raise to abandon the work.
 

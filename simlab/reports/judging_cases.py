@@ -72,22 +72,35 @@ class CaseTable:
 
     def _line(self, name: Any, values: list[Any], order: list[int], style: str = "") -> str:
         places = np.full(len(values), np.nan) if style else self._places(name, values)
-        cells = []
+        texts, cells = [_value_text(value) for value in values], []
         for i in order:
             if pd.isna(values[i]):
                 cells.append('<td class="gap">missing</td>')
                 continue
             same = i > 0 and not pd.isna(values[0]) and values[i] == values[0]
-            cell = _text(outcome_text(values[i])) + _track(places[i], places[0])
+            cell = _text(texts[i]) + _track(places[i], places[0])
             cells.append(f"<td{' class=same' if same else ''}><div>{cell}</div></td>")
         note = "<small>not learned from</small>" if style == "unused" else ""
-        return f'<tr class="{style}"><th scope="row">{_text(name)}{note}</th>{"".join(cells)}</tr>'
+        width = max(map(len, texts))  # the numbers share it, so that their tracks are as long
+        return (
+            f'<tr class="{style}" style="--width:{width}ch"><th scope="row">{_text(name)}{note}'
+            f"</th>{''.join(cells)}</tr>"
+        )
 
 
 def _columns(frame: pd.DataFrame, rows: list[int]) -> list[tuple[Any, list[Any]]]:
     if frame.empty:
         return []
     return list(zip(frame.columns, frame.iloc[rows].to_numpy(object).T.tolist(), strict=True))
+
+
+def _value_text(value: Any) -> str:
+    """Four digits may be a year, so they get no separator."""
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float) and abs(value) < 10_000:
+        return outcome_text(value).replace(",", "")
+    return outcome_text(value)
 
 
 def _text(value: Any) -> str:

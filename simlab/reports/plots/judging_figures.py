@@ -28,6 +28,7 @@ def plane_figure(
     axis = {"range": [-REACH, REACH], "showticklabels": False, "fixedrange": True, "dtick": 0.5}
     axis |= {"constrain": "domain"}
     figure = new_figure(height, xaxis=axis, yaxis=axis | {"scaleanchor": "x"}, hovermode="closest")
+    figure.update_layout(yaxis_constraintoward="bottom")  # a colour bar or a legend goes above
     figure.update_layout(margin={"l": 0, "r": 0, "t": 4, "b": 4})
     rows, marked = np.split(xy.round(3), [len(xy) - len(asked)])
     hover = np.array([short(name) for name in names])
@@ -48,9 +49,9 @@ def plane_figure(
             x=marked[:, 0].tolist(),
             y=marked[:, 1].tolist(),
             mode="markers+text",
-            marker={"size": 14, "color": colours, "line": {"width": 1.5}},
+            marker={"size": [17, 12, 12], "color": colours, "line": {"width": 1.5}},
             text=[f"<b>{letter}</b>" for letter in letters],
-            textposition="top center",
+            textposition=["top center", "middle left", "middle right"],
             cliponaxis=False,
             hovertext=[short(name) for name in asked.values()],
             hoverinfo="text",
@@ -74,8 +75,24 @@ def weight_text(weight: float, low: float, high: float, fixed: bool) -> str:
     >>> weight_text(2.345, 0.5, 11.2, False), weight_text(0, 0, 0, True)
     ('2.3 (0.5 to 11)', '0 (fixed)')
     """
-    interval = "fixed" if fixed else f"{number_text(low, 2)} to {number_text(high, 2)}"
-    return f"{number_text(weight, 2)} ({interval})"
+    if fixed:
+        return f"{number_text(weight)} (fixed)"
+    figures = (each if each >= 0.1 else round(each, 2) for each in (weight, low, high))
+    return "{} ({} to {})".format(*(number_text(each, 2) for each in figures))
+
+
+def abridged(name: Any, most: int) -> str:
+    """A name without its middle if it is too long, since long names often share their start.
+
+    Examples
+    --------
+    >>> abridged("reading of the sensor 12", 12)
+    'readin…or 12'
+    """
+    name = str(name)
+    if len(name) <= most:
+        return name
+    return f"{name[: most // 2]}…{name[-((most - 1) // 2) :]}"
 
 
 def weights_figure(weights: pd.DataFrame, height: int, name_length: int = 32) -> go.Figure:
@@ -87,7 +104,7 @@ def weights_figure(weights: pd.DataFrame, height: int, name_length: int = 32) ->
         "ticktext": list(WEIGHT_TICKS.values()),
         "fixedrange": True,
     }
-    names = [short(name, name_length) for name in weights.index]
+    names = [text(abridged(name, name_length)) for name in weights.index]
     down = named_axis(names, range=[len(lines) - 0.5, -0.5], ticktext=names, tickfont={"size": 12})
     figure = new_figure(height, xaxis=across, yaxis=down, showlegend=False)
     figure.update_layout(margin={"l": 0, "r": 4, "t": 4, "b": 44})

@@ -49,6 +49,8 @@ function createQuestion(parent, send) {
     button.ariaKeyShortcuts = key;
   }
 
+  bar.onkeydown = (event) => event.repeat && event.key === "Enter" && event.preventDefault();
+
   // Many systems hide a scroll bar until it is used.
   function countHidden() {
     const { bottom } = sheet.getBoundingClientRect();

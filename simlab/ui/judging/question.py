@@ -11,6 +11,7 @@ import streamlit as st
 
 from simlab.reports.judging import prediction_sentence
 from simlab.reports.judging_cases import CaseTable
+from simlab.reports.plots.judging_figures import abridged
 from simlab.reports.plots.scripts import asset
 from simlab.study.study import Study
 from simlab.ui import session
@@ -18,6 +19,7 @@ from simlab.ui.common.charts import component
 from simlab.ui.navigation import ASSETS
 
 FIRST_STATUS = "Answer with the keys on the buttons. If neither is clearly closer, say so."
+NAME_LENGTH = 14
 _JS = asset("chart.js") + (ASSETS / "question.js").read_text("utf-8")
 
 
@@ -96,5 +98,8 @@ def _open_question(study: Study) -> tuple[tuple[int, ...], str]:
 def _status(study: Study) -> str:
     if not (answers := study.judging.answers):
         return FIRST_STATUS
-    said = answers[-1].sentence(study.table.case_names)
+    names = study.table.case_names
+    said = answers[-1].sentence(
+        {row: abridged(names[row], NAME_LENGTH) for row in answers[-1].rows}
+    )
     return f"Answer {len(answers):,}: {said}. {prediction_sentence(answers[-1])}"

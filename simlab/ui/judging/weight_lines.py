@@ -2,8 +2,6 @@
 
 from functools import partial
 from html import escape
-from math import ceil
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -57,11 +55,13 @@ def set_all(names: list[str]) -> None:
     """Give one weight to all the columns found, as when only a few of hundreds matter."""
     study = session.study()
     with st.popover(f"Set all {len(names):,}", disabled=not names):
+        widgets.toggle("Keep those that I have set", widgets.remembered("all-keep", True))
         widgets.toggle("Fixed", widgets.remembered("all-fixed", False), help=ABOUT_FIXED)
 
         def apply(weight: float) -> None:
-            fixed = widgets.latest("all-fixed", False)
-            session.attempt(study.set_weights, dict.fromkeys(names, weight), fixed=fixed)
+            kept = study.judging.weights if widgets.latest("all-keep", True) else {}
+            weights = {name: weight for name in names if name not in kept}
+            session.attempt(study.set_weights, weights, fixed=widgets.latest("all-fixed", False))
 
         for weight, word in WEIGHT_WORDS.items():
             st.button(word, on_click=apply, args=(weight,), width="stretch")
@@ -79,7 +79,7 @@ def lines(table: pd.DataFrame) -> None:
     with st.container(key="weight-lines", gap="xsmall"):
         st.html(
             '<div class="simlab-weight-heads"><b>Column</b><b>How much it matters</b>'
-            f'<b>Number</b><b title="{ABOUT_FIXED}">Fixed</b><b>With your answers</b></div>'
+            f'<b>Number</b><b title="{ABOUT_FIXED}">Fixed</b><b>Taught weight</b></div>'
         )
         for name, line in table.iloc[page.value : page.value + LINES].iterrows():
             _line(str(name), line)
@@ -89,9 +89,7 @@ def lines(table: pd.DataFrame) -> None:
             widgets.selectbox("Columns shown", pages, page, label_visibility="collapsed", width=160)
             _turn("Next", page, page.value + LINES, pages)
             number = page.value // LINES + 1
-            st.caption(
-                f"Page {number} of {ceil(len(table) / LINES)}, {count(len(table), 'column')}"
-            )
+            st.caption(f"Page {number} of {len(pages)}, {count(len(table), 'column')}")
 
 
 def _turn(label: str, page: widgets.Binding, start: int, pages: dict[int, str]) -> None:
@@ -137,7 +135,7 @@ def _set_fixed(name: str, fixed: bool) -> None:
     study.set_weights({name: study.judging.weights.get(name, 1.0)}, fixed=fixed)
 
 
-def _taught(line: Any) -> str:
+def _taught(line: pd.Series) -> str:
     """The weight that the answers have led to, as a dot in its interval and in figures."""
     place, low, high = weight_place([line["weight"], line["low"], line["high"]])
     marks = f'<u style="left:{low:.1%};width:{high - low:.1%}"></u>'
