@@ -42,8 +42,8 @@ def label() -> None:
         session.show_news()
         if is_complete:
             st.success("Every training row now has a label.")
-        review.progress(desk)
         card.choose_kind()
+        review.progress(desk)
         recent.remember("remember-labels")
     review.given(desk)
 

@@ -12,6 +12,8 @@ from simlab.datasets.spreadsheets import free_name, to_csv
 from simlab.embeddings import Spline
 from simlab.inputs.reference_files import case_table, to_frame
 from simlab.learners.spec import Spec
+from simlab.model.portable import PerColumnMetric
+from simlab.model.portable.fitting import FEWEST_ROWS
 from simlab.model.predictions import prediction_table
 from simlab.phrases import name_all
 from simlab.reports.choice_panels import choice_heading
@@ -105,6 +107,14 @@ def _local_similarity(run: Run, fold: int) -> bytes:
     return to_csv(pd.DataFrame(lines, columns=["column", "value", "other value", "distance"]))
 
 
+def _per_column(run: Run, fold: int) -> PerColumnMetric:
+    return run.models[fold].per_column(run.inputs.data.table.features.iloc[run.splits[fold].train])
+
+
+def _has_rows_for_a_form(run: Run) -> bool:
+    return all(len(split.train) >= FEWEST_ROWS for split in run.splits)
+
+
 def _candidates(run: Run, fold: int) -> bytes:
     model = run.models[fold]
     scores = model.learner_.scores_.astype({"chosen": int}).reset_index(names="candidate")
@@ -147,7 +157,7 @@ EXPORTS = {
     ),
     "notebook": Export(
         "Open as notebook",
-        "Python that repeats this run, with its data, picks and settings.",
+        "Python that repeats this run, with its data, picks, judgements and settings.",
         ".ipynb",
         notebook,
     ),
@@ -213,6 +223,23 @@ EXPORTS = {
         "-local-similarity.csv",
         _local_similarity,
         _bends,
+    ),
+    "per-column": Export(
+        "Per-column form",
+        "A weight and a curve for each column, for a spreadsheet or a database. It says how "
+        "closely it follows the full metric.",
+        "-per-column.csv",
+        lambda run, fold: _per_column(run, fold).to_csv(),
+        lambda spec: spec.has_metric,
+        _has_rows_for_a_form,
+    ),
+    "per-column-json": Export(
+        "Per-column form, as JSON",
+        "The same, for a program in any language.",
+        "-per-column.json",
+        lambda run, fold: _per_column(run, fold).to_json(),
+        lambda spec: spec.has_metric,
+        _has_rows_for_a_form,
     ),
     "candidates": Export(
         "Candidates",

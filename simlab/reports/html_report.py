@@ -13,11 +13,15 @@ from simlab.background.run import Run
 from simlab.experiments.papers import Reproduction
 from simlab.experiments.standings import Comparison
 from simlab.inputs import reference_files
+from simlab.inputs.inputs import Inputs
+from simlab.inputs.prepared import Prepared
 from simlab.reports import (
     comparison_results,
+    labelling,
     metric_panels,
     run_convergence,
     run_summaries,
+    taught,
     verdicts,
 )
 from simlab.reports.choice_panels import choice_panels
@@ -43,13 +47,14 @@ for (const source of document.querySelectorAll("figure > script")) {
 
 
 def report(study: StudyContents) -> bytes:
-    """The data, the reference set and every run and comparison, with interactive figures."""
+    """The data, what was taught, the reference set and every result, with interactive figures."""
     data, references = study.inputs.data, study.inputs.references
     table = data.table
     outcome, spread = {
         "class": (f"{len(table.classes)} classes", "Rows in each class"),
         "ordered": (f"{len(table.classes)} grades", "Rows in each grade"),
         "number": ("and a number to estimate", "Rows along the outcome's range"),
+        "none": ("and no outcome", ""),
     }[table.outcome]
     body = [
         _text("h1", f"{table.name}: a simlab study"),
@@ -61,7 +66,9 @@ def report(study: StudyContents) -> bytes:
             _text("p", note, "warning" if note in table.warnings else "note")
             for note in table.notes
         ),
-        _figure(spread, balance_figure(table, data.split)),
+        _figure(spread, balance_figure(table, data.split)) if table.has_outcome else "",
+        *_labels(data),
+        *_taught(study.inputs),
         _text("h2", f"Reference set: {references.title}") if len(references) else "",
         _table(reference_files.to_frame(data, references, readable=True)),
         *(part for run in reversed(study.runs) for part in _run(study, run)),
@@ -78,6 +85,20 @@ def result_report(title: str, result: Comparison | Reproduction) -> bytes:
 def job_report(study: StudyContents, job: Job) -> bytes:
     """`result_report` for one of a study's jobs, with its options and what has changed since."""
     return _page(job.title, [_text("h1", job.title), _job(study, job)])
+
+
+def _labels(data: Prepared) -> Iterator[str]:
+    if data.corrections:
+        yield _text("h2", "Labels given in simlab")
+        yield _text("p", labelling.label_sentence(data))
+        yield _table(labelling.changed_rows(data))
+
+
+def _taught(inputs: Inputs) -> Iterator[str]:
+    if inputs.judging.answers or inputs.judging.weights:
+        yield _text("h2", "Judgements and column weights")
+        yield from (_text("p", sentence) for sentence in taught.sentences(inputs))
+        yield _panels(taught.panels(inputs))
 
 
 def _job(study: StudyContents, job: Job) -> str:

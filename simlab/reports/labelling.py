@@ -19,11 +19,12 @@ def given_labels(data: Prepared) -> dict[int, Any]:
 def label_sentence(data: Prepared) -> str:
     """How many rows have a label, and how many of those were given or corrected in the app."""
     given = len(data.given_rows)
-    sentence = f"{int(data.known.sum()):,} of {count(len(data.table), 'row')} have a label."
+    labels, rows = count(int(data.known.sum()), "label"), count(len(data.table), "row")
+    sentence = f"The table has {labels} for its {rows}."
     if given:
-        sentence += f" {count(given, 'label')} {_was(given)} given in simlab."
+        sentence += f" Of those, {given:,} {_was(given)} given in simlab."
     if corrected := len(data.corrections) - given:
-        sentence += f" {count(corrected, 'label')} of the file's {_was(corrected)} corrected."
+        sentence += f" Of the file's own, {corrected:,} {_was(corrected)} corrected."
     return sentence
 
 

@@ -4,6 +4,7 @@
 // it, the card takes no other, so a press is never applied twice or to a row that was not seen.
 
 const SHORTCUTS = { s: "skip", u: "undo" };
+const TOP_BAR = 60; // pixels
 
 function add(parent, tag, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
@@ -37,10 +38,12 @@ function createCard(parent) {
   const cells = add(card, "dl", { tabIndex: 0, ariaLabel: "The row's columns" });
 
   const waiting = () => sent > (data.applied[client] ?? 0);
+  const reveal = () => card.scrollIntoView({ block: "nearest" });
 
   function press(edit) {
     const row = edit.action === "undo" ? data.undo : data.row;
     if (waiting() || row === null) return;
+    if (cells.getBoundingClientRect().bottom < TOP_BAR) return reveal(); // the row is out of sight
     send("press", { ...edit, client, number: ++sent, table: data.table, row });
     card.ariaBusy = field.readOnly = true;
   }
@@ -106,6 +109,7 @@ function createCard(parent) {
       add(cell, "dt", { textContent: name });
       add(cell, "dd", { textContent: value ?? "missing", className: value === null ? "gap" : "" });
     }
+    if (before && card.getBoundingClientRect().top < TOP_BAR) reveal();
     field.value = "";
     // After a new class is named, the next key should choose a class, and not start another name.
     if (data.typed === "number" || !data.choices.length) field.focus({ preventScroll: true });

@@ -18,7 +18,8 @@ from simlab.ui.labelling.desk import Desk
 
 _JS, _CSS = (Path(__file__).with_suffix(kind).read_text("utf-8") for kind in (".js", ".css"))
 DIGITS = list("1234567890")
-LETTERS = [letter for letter in ascii_lowercase if letter not in "nsu"]  # new, skip and undo
+# N, S and U are for a new class, Skip and Undo. Streamlit has its own uses for C and R.
+LETTERS = [letter for letter in ascii_lowercase if letter not in "nsucr"]
 
 
 def desk() -> Desk:

@@ -7,7 +7,6 @@ from simlab.datasets.spreadsheets import to_csv
 from simlab.inputs.reference_files import case_table
 from simlab.phrases import count
 from simlab.reports.exports import file_stem
-from simlab.reports.labelling import label_sentence
 from simlab.ui import session, steps
 from simlab.ui.labelling.card import gives_numbers
 from simlab.ui.labelling.desk import Desk
@@ -23,18 +22,19 @@ def progress(desk: Desk) -> None:
         st.caption(f"From {outcome_text(labels.min())} to {outcome_text(labels.max())}.")
     elif table.classes:
         class_chips(labels.value_counts().reindex(table.classes))
-    st.caption(label_sentence(study.inputs.data))
+    st.caption(f"Rows with a label: {len(labels):,} of {len(table):,}.")
     if table.has_outcome:
         steps.link("train", "Train with these labels")
     else:
         st.caption("Training needs at least two different labels.")
     st.download_button(
-        "Download the labelled table",
+        "Download the table",
         lambda: to_csv(study.labelled_table()),
         f"{file_stem(table.name)}-labelled.csv",
         "text/csv",
         on_click="ignore",
         icon=":material/download:",
+        help="Every row and column, with the labels in the last column.",
     )
     if desk.skipped:
         st.button(

@@ -1,74 +1,52 @@
-"""A run as a Jupyter notebook that repeats it, using only simlab's public names.
+"""A run as a notebook that repeats it."""
 
-Users' text enters the notebook only through `repr`, inside code cells.
-"""
-
-import base64
-import json
 import textwrap
 from collections.abc import Collection, Iterator
-from pprint import pformat
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from simlab import __version__
 from simlab.background.run import Run
-from simlab.datasets.catalogue import catalogue, load_dataset
-from simlab.datasets.groups import group_codes
-from simlab.datasets.table import Table
 from simlab.experiments.folds import judged_as_grades
 from simlab.inputs.inputs import Inputs
 from simlab.learners.base import Learner
 from simlab.learners.registry import is_built_in
 from simlab.model import aims
-
-NotebookCell = dict[str, Any]
+from simlab.reports.notebook.cells import NotebookCell, call, code, document, listing, markdown
+from simlab.reports.notebook.data import apart_cells, data_cells
+from simlab.reports.notebook.teaching import search_cells, teaching_cells, weight_settings
 
 
 def notebook(run: Run, fold: int = 0) -> bytes:
     """The .ipynb file. It needs no other file, since it carries any table that is not built in."""
     inputs = run.inputs
     training, learner = inputs.training, inputs.model().learner
-    cells = [
-        _markdown(
-            f"# Run {run.number}, repeated\n\nWritten by simlab {__version__}. Run all the cells "
-            "to train the same model again."
-        ),
-        _code("import numpy as np", "import pandas as pd", "", "import simlab"),
-        _markdown("## Data\n\n`X` holds the features as they were read, and `y` the outcomes."),
-        *_data_cells(inputs.data.table),
-        *_apart_cells(inputs),
-        *(_reference_cells(inputs, learner) if training.uses_references else []),
-        _markdown("## Training"),
-        *(_winner_cells(run, fold) if _choice_was_cut(run) else _training_cells(run, fold)),
-    ]
+    cells = [*data_cells(inputs.data), *apart_cells(inputs)]
+    if training.uses_references:
+        cells += _reference_cells(inputs, learner)
+    if inputs.judging.answers or inputs.judging.weights:
+        cells += teaching_cells(inputs)
+    cells.append(markdown("## Training"))
+    cells += map(markdown, inputs.judging_notices(run.splits))
+    cells += _winner_cells(run, fold) if _choice_was_cut(run) else _training_cells(run, fold)
     if evaluation := run.evaluation:
         title, score = evaluation.headline.title, evaluation.score()
-        cells.append(_markdown(f"The test {title} in the app was {score:.6f}."))
+        cells.append(markdown(f"The test {title} in the app was {score:.6f}."))
     if run.refit:
         cells += _refit_cells(run)
     cells.append(
-        _markdown("## The result\n\nNew rows go in as they are, with the same column names.")
+        markdown("## The result\n\nNew rows go in as they are, with the same column names.")
     )
     cells += _result_cells(run, fold)
-    content = {
-        "nbformat": 4,
-        "nbformat_minor": 5,
-        "metadata": {
-            "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}
-        },
-        "cells": [{"id": f"cell-{i}", **cell} for i, cell in enumerate(cells)],
-    }
-    return json.dumps(content, indent=1).encode()
+    return document(f"Run {run.number}, repeated", "train the same model again", cells)
 
 
 def _training_cells(run: Run, fold: int) -> Iterator[NotebookCell]:
     inputs = run.inputs
     spec, learner = inputs.training.spec, inputs.model().learner
     if run.refit:
-        yield _markdown(
+        yield markdown(
             f"This run refits run {run.refit.of} on all rows, so that one is trained first: its "
             "held-out rows give the score, the intervals and any threshold. It is trained to its "
             "end here, even if a stop or a time budget cut it short in the app."
@@ -76,13 +54,13 @@ def _training_cells(run: Run, fold: int) -> Iterator[NotebookCell]:
         if spec.chooses:
             learner.set_params(time_budget=None)
     elif run.choosing:
-        yield _markdown(
+        yield markdown(
             f"This run was halted while {spec.title} was still trying candidates. The notebook "
             "carries the choice through, so its model and score will differ from the app's."
         )
     elif spec.chooses:
         learner.set_params(time_budget=None)
-        yield _markdown(
+        yield markdown(
             "The time budget cut nothing from this run. It is lifted here, so that a slower "
             "machine makes the same choice."
         )
@@ -107,14 +85,14 @@ def _winner_cells(run: Run, fold: int) -> Iterator[NotebookCell]:
         winner = model.learner_.best_
         params = winner.get_params() | {"epochs": winner.history_.last_epoch}
         arguments = [f"{name}={_literal(value)}" for name, value in params.items()]
-        calls.append(_call(f"simlab.{type(winner).__name__}", arguments))
-    yield _markdown(
+        calls.append(call(f"simlab.{type(winner).__name__}", arguments))
+    yield markdown(
         f"{inputs.training.spec.title} did not try and train everything in this run, and another "
         "machine would get further or less far. So the notebook trains what it chose, for as many "
         "epochs as it did."
     )
     if inputs.training.folds == 1:
-        yield _code(f"learner = {calls[0]}", f"model = {_model_call(inputs)}")
+        yield code(f"learner = {calls[0]}", f"model = {_model_call(inputs)}")
         yield from _split_cells(inputs)
         return
     folds = []
@@ -122,14 +100,16 @@ def _winner_cells(run: Run, fold: int) -> Iterator[NotebookCell]:
         hidden = run.labels(number).isna() & inputs.data.table.labels.notna()
         sides = split.train, split.validation, split.test, hidden[hidden].index
         folds.append([rows.tolist() for rows in sides])
-    yield _code(
+    yield code(
         "# Each fold's training, validation and test rows, and those whose labels were hidden.",
-        f"folds = {_listing(folds)}",
+        f"folds = {listing(folds)}",
         hidden=True,
     )
-    yield _code("learners = [", *(textwrap.indent(f"{call},", "    ") for call in calls), "]")
-    groups = "" if inputs.data.groups is None else ", groups=groups[train]"
-    yield _code(
+    yield code("learners = [", *(textwrap.indent(f"{call},", "    ") for call in calls), "]")
+    extras = "" if inputs.data.groups is None else ", groups=groups[train]"
+    if inputs.fit_judgements:
+        extras += ", **within(train)"
+    yield code(
         "models, splits = [], []",
         "for learner, (train, validation, test, hidden) in zip(learners, folds):",
         "    shown = y.mask(np.isin(range(len(y)), hidden))",
@@ -137,7 +117,7 @@ def _winner_cells(run: Run, fold: int) -> Iterator[NotebookCell]:
         "    if validation:",
         '        held_out = {"X_val": X.iloc[validation], "y_val": y.iloc[validation]}',
         f"    model = {_model_call(inputs)}",
-        f"    models.append(model.fit(X.iloc[train], shown.iloc[train]{groups}, **held_out))",
+        f"    models.append(model.fit(X.iloc[train], shown.iloc[train]{extras}, **held_out))",
         "    splits.append((train, test))",
         f"model, train = models[{fold}], splits[{fold}][0]",
     )
@@ -154,7 +134,9 @@ def _refit_cells(run: Run) -> Iterator[NotebookCell]:
         arguments.append("reference_mask=np.isin(range(len(X)), picked)")
     if inputs.data.groups is not None:
         arguments.append("groups=groups")
-    yield _markdown(
+    if inputs.fit_judgements:
+        arguments.append("**judgements")
+    yield markdown(
         "## The refit\n\nThe same learner, for the epochs that were kept, now sees all rows. No "
         "rows are left to test it on, so the earlier run's score stands for it. In the app, that "
         f"was {run.refit.score.text}."
@@ -162,10 +144,10 @@ def _refit_cells(run: Run) -> Iterator[NotebookCell]:
     earlier, spelled_out = "result.models", run.refit.params | inputs.training.options
     if run.refit.winner:
         earlier = "[each for each in result.models if type(each.learner_.best_) is type(learner)]"
-    yield _code(
+    yield code(
         f"learner = {_learner_call(learner, spelled_out)}",
         f"model = {_model_call(inputs)}",
-        _call("model.fit", arguments),
+        call("model.fit", arguments),
         f"earlier = {earlier}",
         "model, train = model.calibrated_like(earlier), np.arange(len(X))",
     )
@@ -175,101 +157,45 @@ def _result_cells(run: Run, fold: int) -> Iterator[NotebookCell]:
     spec = run.models[fold].spec if run.models else run.inputs.training.spec
     written_out = _choice_was_cut(run)
     if spec.chooses and not written_out:
-        yield _code("print(model.learner_.choice_reason_)", "model.learner_.scores_")
+        yield code("print(model.learner_.choice_reason_)", "model.learner_.scores_")
     if run.histories:
-        yield _code("model.history_.to_frame().tail()")
+        yield code("model.history_.to_frame().tail()")
     if spec.learns_matrix and not run.choosing:
-        yield _code("model.get_mahalanobis_matrix(scaled=True).round(2)")
+        yield code("model.get_mahalanobis_matrix(scaled=True).round(2)")
     if spec.learns_metric:
         rows = "train"
         if len(run.splits) > 1 and not written_out:
             rows = f"result.folds[{fold}].split.train"
-        yield _code(f"reading = simlab.read_metric(model, X.iloc[{rows}])", "reading.effects")
+        yield code(f"reading = simlab.read_metric(model, X.iloc[{rows}])", "reading.effects")
     if spec.learns_metric and not spec.has_matrix:
-        yield _code("reading.curves(reading.effects.index[:3])")
-    yield _code("model.predict(X.head())")
+        yield code("reading.curves(reading.effects.index[:3])")
+    yield code("model.predict(X.head())")
     if run.models and run.models[fold].has_intervals:
-        yield _code("if model.has_intervals:", "    print(model.predict_interval(X.head()))")
-
-
-def _data_cells(table: Table) -> list[NotebookCell]:
-    for entry in catalogue().values():
-        anywhere = not entry.source.startswith("openml") and entry.local_file is None
-        if (
-            entry.title == table.name
-            and anywhere
-            and load_dataset(entry.name).fingerprint == table.fingerprint
-        ):
-            return [
-                _code(
-                    f"data = simlab.load_dataset({entry.name!r})\nX, y = data.features, "
-                    "data.labels\nX.head()"
-                )
-            ]
-    # The labels travel as the index, where their name cannot clash with a feature's.
-    packed = table.features.set_axis(pd.Index(table.labels.array)).to_parquet(
-        compression="zstd", index=True
-    )
-    lines = textwrap.indent(base64.encodebytes(packed).decode(), "    ")
-    return [
-        _code(f'# The table, as Parquet in base64.\nTABLE = """\n{lines}"""', hidden=True),
-        _code(
-            "import base64\nimport io\n\n"
-            "table = pd.read_parquet(io.BytesIO(base64.b64decode(TABLE)))\n"
-            "X, y = table.reset_index(drop=True), pd.Series(table.index, "
-            f"name={table.labels.name!r})\nX.head()"
-        ),
-        *(_grade_cells(table) if table.outcome == "ordered" else []),
-    ]
-
-
-def _grade_cells(table: Table) -> Iterator[NotebookCell]:
-    yield _code(
-        f"grades = {_listing(table.labels.cat.categories.tolist())}  # from lowest to highest",
-        "y = pd.Series(pd.Categorical(y.tolist(), grades, ordered=True), name=y.name)",
-    )
-
-
-def _apart_cells(inputs: Inputs) -> Iterator[NotebookCell]:
-    """The groups or the times by which the rows were split."""
-    data = inputs.data
-    if data.groups is not None:
-        yield _markdown("`groups` numbers each row's group. No group is on two sides of a split.")
-        yield _code(
-            f"group_column = {data.setup.group!r}",
-            f"groups = np.array({_listing(group_codes(data.groups).tolist())})",
-            hidden=True,
-        )
-    if data.times is not None:
-        times = [None if np.isnan(time) else time for time in data.times.tolist()]
-        yield _markdown("`times` puts the rows in order. The latest ones are held out.")
-        yield _code(
-            f"time_column = {data.setup.time!r}  # dates are days since 1970",
-            f"times = np.array({_listing(times)}, dtype=float)",
-            hidden=True,
-        )
+        yield code("if model.has_intervals:", "    print(model.predict_interval(X.head()))")
+    if spec.has_metric:
+        yield from search_cells("model")
 
 
 def _reference_cells(inputs: Inputs, learner: Learner) -> list[NotebookCell]:
-    lines = [f"picked = {_listing(inputs.picked.nonzero()[0].tolist())}"]
+    lines = [f"picked = {listing(inputs.picked.nonzero()[0].tolist())}"]
     for given in learner.given_points(lambda points: points).values():
         frame, labels = given if isinstance(given, tuple) else (given, None)
         points = frame.dropna(axis="columns").to_dict("list")  # gaps are in unused columns
-        lines.append(f"X_ref = pd.DataFrame({_listing(points)})")
+        lines.append(f"X_ref = pd.DataFrame({listing(points)})")
         if labels is not None:
-            lines.append(f"y_ref = {_listing(labels.tolist())}")
+            lines.append(f"y_ref = {listing(labels.tolist())}")
     about = (
         "## Reference set\n\nPicked rows are given by position, from 0. With no rows and no "
         "points, the learner generates its own set."
     )
-    return [_markdown(about), _code(*lines)]
+    return [markdown(about), code(*lines)]
 
 
 def _learner_cell(inputs: Inputs, learner: Learner) -> NotebookCell:
     """Every option is spelled out, so that a later change of default does not change the result."""
     module, name = type(learner).__module__, type(learner).__name__
     own = [f"from {module} import {name}  # your own learner", ""]
-    return _code(
+    return code(
         *([] if is_built_in(learner.spec.name) else own),
         f"learner = {_learner_call(learner, inputs.training.options)}",
         f"model = {_model_call(inputs)}",
@@ -284,14 +210,15 @@ def _learner_call(learner: Learner, spelled_out: Collection[str]) -> str:
         if name in spelled_out or value != learner.spec.defaults[name]
     ]
     package = "simlab." if is_built_in(learner.spec.name) else ""
-    return _call(package + type(learner).__name__, arguments)
+    return call(package + type(learner).__name__, arguments)
 
 
 def _model_call(inputs: Inputs) -> str:
-    """The model around ``learner``, with any class weights, costs, threshold and score."""
+    """The model around ``learner``, with any class weights, costs, threshold, score and weights."""
     model = inputs.model()
     settings = {name: getattr(model, name) for name in ("scaling", *aims.NAMES)}
     arguments = [f"{name}={value!r}" for name, value in settings.items() if value is not None]
+    arguments += weight_settings(model)
     return f"simlab.Model(learner, {', '.join(arguments)})"
 
 
@@ -301,8 +228,8 @@ def _scoring_cell(inputs: Inputs, models: str, splits: str) -> NotebookCell:
         arguments.append("groups=groups")
     lines = [f"result = simlab.score_model({', '.join(arguments)})", *_score_lines(inputs)]
     if inputs.training.labels_per_class:
-        return _code(*lines, "score  # the baselines in result are given all the training labels")
-    return _code(*lines, "result")
+        return code(*lines, "score  # the baselines in result are given all the training labels")
+    return code(*lines, "result")
 
 
 def _score_lines(inputs: Inputs) -> list[str]:
@@ -329,13 +256,15 @@ def _split_cells(inputs: Inputs) -> list[NotebookCell]:
     for key, name, rows in (("val", "validation", split.validation), ("test", "test", split.test)):
         if len(rows):
             arguments += [f"X_{key}=X.iloc[{name}]", f"y_{key}=y.iloc[{name}]"]
+    if inputs.fit_judgements:
+        arguments.append("**within(train)")
     return [
-        _code(
-            f"validation = {_listing(split.validation.tolist())}",
-            f"test = {_listing(split.test.tolist())}",
+        code(
+            f"validation = {listing(split.validation.tolist())}",
+            f"test = {listing(split.test.tolist())}",
             "train = np.setdiff1d(range(len(X)), validation + test)",
         ),
-        _code(_call("model.fit", arguments)),
+        code(call("model.fit", arguments)),
         *([_scoring_cell(inputs, "model", "(train, test)")] if len(split.test) else []),
     ]
 
@@ -353,38 +282,17 @@ def _folds_cell(inputs: Inputs, fold: int) -> NotebookCell:
     if judged_as_grades(inputs.training.spec, inputs.data.table.labels, inputs.headline.name):
         arguments.append(f"scoring={inputs.headline.name!r}")
     arguments.append(f"random_state={inputs.data.setup.seed}")
-    return _code(
-        _call("result = simlab.cross_validate", arguments),
+    if inputs.fit_judgements:
+        arguments.append("**judgements")
+    return code(
+        call("result = simlab.cross_validate", arguments),
         f"model = result.models[{fold}]",
         *_score_lines(inputs),
         "result",
     )
 
 
-def _call(function: str, arguments: list[str]) -> str:
-    return "".join([f"{function}(\n", *(f"    {argument},\n" for argument in arguments), ")"])
-
-
 def _literal(value: Any) -> str:
     if isinstance(value, tuple | pd.DataFrame):
         return "(X_ref, y_ref)" if isinstance(value, tuple) else "X_ref"
     return repr(value.item() if isinstance(value, np.generic) else value)
-
-
-def _listing(value: Any) -> str:
-    return pformat(value, width=96, compact=True, sort_dicts=False)
-
-
-def _markdown(source: str) -> NotebookCell:
-    return {"cell_type": "markdown", "metadata": {}, "source": source}
-
-
-def _code(*lines: str, hidden: bool = False) -> NotebookCell:
-    metadata = {"jupyter": {"source_hidden": True}} if hidden else {}
-    return {
-        "cell_type": "code",
-        "metadata": metadata,
-        "source": "\n".join(lines),
-        "outputs": [],
-        "execution_count": None,
-    }

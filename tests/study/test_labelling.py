@@ -1,0 +1,79 @@
+"""Proposing and labelling a study's rows, and keeping the labels."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from simlab import Study, Table, propose_rows, read_table
+from simlab.datasets.spreadsheets import to_csv
+
+
+def trees(order=range(12)):
+    lines = [f"T{i},{10 + i * i},{'rough' if i % 3 else 'smooth'},{i / 4}" for i in order]
+    return "\n".join(["id,height,bark,girth", *lines]).encode()
+
+
+def opened(wine):
+    study = Study(wine)
+    study.open_file(trees(), "trees.csv", outcome="none")
+    return study
+
+
+def by_name(study):
+    return [(study.table.case_names[row], label) for row, label in study.given_labels.items()]
+
+
+def test_only_unlabelled_training_rows_are_proposed_and_held_out_rows_play_no_part(wine):
+    labels = wine.labels.where(np.arange(178) % 4 == 0)
+    study = Study(Table(wine.features, labels))
+    assert sorted(study.propose(178)) == labels.index[labels.isna()].tolist()
+    changed = wine.features.copy()
+    changed.iloc[[*study.split.validation, *study.split.test]] *= 50
+    assert Study(Table(changed, labels)).propose(8).tolist() == study.propose(8).tolist()
+    first, second = study.propose(2)
+    assert study.propose(skip=[first]).tolist() == [second]
+    assert Study(wine).propose().tolist() == []
+
+
+def test_proposals_follow_the_column_weights(wine):
+    study, (kept, *others) = Study(Table(wine.features)), wine.features.columns
+    study.set_weights(dict.fromkeys(others, 0), fixed=True)
+    alone = wine.features[kept]
+    assert alone[study.propose(4)].tolist() == alone[propose_rows(alone.to_frame(), n=4)].tolist()
+
+
+@pytest.mark.parametrize("labels", [["pine", "oak", "pine"], [7.5, 2.0, 3.25], ["pine"], [4.0]])
+def test_labels_are_saved_in_order_and_follow_a_corrected_file(wine, labels):
+    study = opened(wine)
+    for row, label in zip([9, 2, 5], labels, strict=False):
+        study.relabel({row: label})
+    given = by_name(study)
+    assert given == list(zip(["T9", "T2", "T5"], labels, strict=False))
+    study = Study.load(study.to_bytes())
+    assert by_name(study) == given
+    assert study.open_file(trees(range(13, 0, -1)), "trees.csv") == []
+    assert by_name(study) == given
+    assert not set(study.propose(13)) & set(study.given_labels)
+
+
+def test_the_labelled_table_has_the_files_columns_and_reads_back(wine):
+    study = opened(wine)
+    study.relabel({1: "=oak", 4: "pine"})
+    content = to_csv(study.labelled_table())
+    assert content.decode("utf-8-sig").splitlines()[:3:2] == [
+        '"id","height","bark","girth","label"',
+        '"T1",11,"rough",0.25,"\'=oak"',
+    ]
+    study.relabel({1: "oak"})
+    again = read_table(to_csv(study.labelled_table()), name="trees.csv")
+    assert again.labels.dropna().to_dict() == {1: "oak", 4: "pine"}
+    pd.testing.assert_frame_equal(again.features, study.table.features)
+
+
+def test_a_corrected_label_is_not_a_given_one(orchard):
+    study = Study(orchard)
+    (row,) = study.propose()
+    pear = next(row for row in study.split.train if orchard.labels[row] == "pear")
+    study.relabel({pear: "apple", row: "fig"})
+    assert study.given_labels == {row: "fig"}
+    assert study.labelled_table()["fruit"][[pear, row]].tolist() == ["apple", "fig"]
