@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from simlab import __version__
-from simlab.cli import grids, inspect, predict, studies, train
+from simlab.cli import grids, inspect, predict, similar, studies, train
 from simlab.cli.flags import Scheduler
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -18,6 +18,7 @@ for command in (
     inspect.inspect,
     train.train,
     predict.predict,
+    similar.similar,
     grids.compare,
     grids.reproduce,
     studies.studies,

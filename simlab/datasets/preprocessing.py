@@ -175,7 +175,9 @@ class Preprocessor:
         for encoder, block in self._blocks(encoded):
             if encoder.bounds:
                 np.clip(block, *encoder.bounds, out=block)
-        return (encoded - self.offset) / self.scale
+        encoded -= self.offset
+        encoded /= self.scale
+        return encoded
 
     def unscale(self, Z: np.ndarray) -> pd.DataFrame:
         """Scaled points in the user's units, under the encoded names."""

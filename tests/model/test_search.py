@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import FunctionTransformer
 
-from simlab import NCA, CCoAT, Model, SimlabWarning
+from simlab import NCA, CCoAT, Model, SimlabWarning, TripletMetric
 from simlab.model.search import index as index_module
 from simlab.model.search.sieve import sieve
 from tests.model.searching import FEATURES, KINDS, cars, model_with, plain_distances
@@ -43,6 +43,17 @@ def test_whole_and_partial_queries_find_what_a_plain_search_does(kind):
         distances = plain_distances(model, QUERIES[number], CARS)
         np.testing.assert_allclose(matches["distance"], distances.nsmallest(4), atol=1e-9)
         np.testing.assert_allclose(matches["distance"], distances[matches["case"]], atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("columns", [FEATURES, ["miles", "body"]], ids=["whole", "partial"])
+def test_many_queries_find_what_a_few_do_among_cases_with_gaps(kind, columns):
+    cases = CARS.assign(miles=CARS["miles"].where(CARS["age"] > 2))
+    index, queries = model_with(kind).index(cases), cars(20, seed=1)[columns]
+    halves = pd.concat(
+        [index.nearest(queries[:10]), index.nearest(queries[10:])], ignore_index=True
+    )
+    pd.testing.assert_frame_equal(index.nearest(queries), halves)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -213,6 +224,14 @@ def test_columns_that_the_search_cannot_use_are_pointed_out(model):
 def test_bad_input_is_named(model, arguments, message):
     with pytest.raises(ValueError, match=message):
         model.nearest(**{"queries": {"age": 1}, "among": CARS} | arguments)
+
+
+def test_a_model_with_no_outcome_searches_by_its_weights():
+    weights = dict.fromkeys(FEATURES, 0) | {"age": 1}
+    model = Model(TripletMetric(), fixed_weights=weights).fit(CARS[FEATURES])
+    found = model.index(CARS).search(QUERIES[0])
+    assert found.frame["case"].tolist() == (CARS["age"] - 4).abs().nsmallest(5).index.tolist()
+    assert found.why(0).loc["age", "share"] == pytest.approx(1)
 
 
 def test_a_model_needs_a_fit_and_a_metric():

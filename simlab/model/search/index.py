@@ -215,11 +215,12 @@ class CaseIndex:
         self, queries: Rows, numbers: np.ndarray, cases: np.ndarray, k: int
     ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """The k nearest of some cases to some queries, as queries, positions and squares."""
-        k, gaps = min(k, len(cases)), ~self._cases.known[cases]
+        k, gaps = min(k, len(cases)), np.asfortranarray(~self._cases.known[cases])
+        has_gaps = gaps.any(axis=0)
         patterns, pattern_of = np.unique(queries.known[numbers], axis=0, return_inverse=True)
         for place, given in enumerate(patterns):
             alike = numbers[pattern_of == place]
-            extra = self._metric.gap_squares(gaps & given)
+            extra = self._metric.gap_squares(gaps, given & has_gaps)
             distinct, copy_of = np.unique(queries.scaled[alike], axis=0, return_inverse=True)
             for start in range(0, len(distinct), QUERIES):
                 batch = distinct[start : start + QUERIES]

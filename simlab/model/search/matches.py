@@ -95,12 +95,15 @@ class Matches:
         return pd.concat([results, cases.rename(columns=renamed)], axis=1)
 
     @property
-    def notes(self) -> list[str]:
-        """What the reader has to know about these distances, and about the shares in `why`."""
-        notes = []
+    def distance_notes(self) -> list[str]:
+        """What the reader has to know about these distances."""
         known = self._comparer.cases.known[self.positions]
-        if (self._queries.known[self.query_positions] & ~known).any():
-            notes.append(GAPS)
+        return [GAPS] if (self._queries.known[self.query_positions] & ~known).any() else []
+
+    @property
+    def notes(self) -> list[str]:
+        """The `distance_notes`, and what the reader has to know about the shares in `why`."""
+        notes = self.distance_notes
         if not self._comparer.metric.splits_exactly:
             notes.append(APPROXIMATE)
         if self._summary[1] < NOTABLY_NEGATIVE:

@@ -41,28 +41,32 @@ class PairMetric:
         """
         encoders = self.preprocessor.encoders
         typical = self.preprocessor.transform(dict.fromkeys(encoders))[0]
-        squares = np.zeros(len(encoders))
-        for place, encoder in enumerate(encoders.values()):
-            if encoder.names:
+        squares, columns = np.zeros(len(encoders)), list(encoders.values())
+        for part in self.batches(len(columns)):
+            blocks = []
+            for place in range(part.start, part.stop):
                 features = self.owners == place
-                values = _ordinary_values(encoder, typical[features])
-                rows = np.tile(typical, (len(values), 1))
-                rows[:, features] = values
-                squares[place] = np.square(self.embedding.offsets(rows, typical)).sum(axis=1).mean()
+                values = _ordinary_values(columns[place], typical[features])
+                blocks.append(np.tile(typical, (len(values), 1)))
+                blocks[-1][:, features] = values
+            sizes = np.array([len(block) for block in blocks])
+            each = np.square(self.embedding.offsets(np.vstack(blocks), typical)).sum(axis=1)
+            squares[part] = np.bincount(np.arange(len(sizes)).repeat(sizes), each) / sizes
         return squares
 
-    def gap_squares(self, gaps: np.ndarray) -> np.ndarray:
-        """What each row of a mask of gaps adds to a squared distance."""
+    def gap_squares(self, gaps: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """What each row of a mask of gaps adds to a squared distance, in a mask of the columns."""
         squares = np.zeros(len(gaps))
-        for place in np.flatnonzero(gaps.any(axis=0)):
-            squares[gaps[:, place]] += self.ordinary_squares[place]
+        for place in np.flatnonzero(columns):
+            squares += gaps[:, place] * self.ordinary_squares[place]
         return squares
 
     def distances(
         self, queries: np.ndarray, cases: np.ndarray, given: np.ndarray, known: np.ndarray
     ) -> np.ndarray:
         """Each pair's distance, shape (n,)."""
-        squares = self.gap_squares(given & ~known)
+        gaps = given & ~known
+        squares = self.gap_squares(gaps, gaps.any(axis=0))
         for rows in self.batches(len(cases)):
             completed = np.where(given[rows][:, self.owners], queries[rows], cases[rows])
             squares[rows] += squares_between(self.embedding(completed), self.embedding(cases[rows]))
@@ -117,6 +121,8 @@ def _feature_terms(
 
 def _ordinary_values(encoder: Encoder, typical: np.ndarray) -> np.ndarray:
     """Scaled values of one column that differ from the typical one as ordinary rows do."""
+    if not encoder.names:
+        return typical[None]
     if isinstance(encoder, Category):
         return np.eye(len(encoder.values))
     step = 1.0  # the earliest saved models do not know their range

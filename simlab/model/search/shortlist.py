@@ -6,6 +6,7 @@ import numpy as np
 
 BLOCK = 4096  # cases
 BITS = 40  # squared distances that agree in so many binary digits are a tie
+TIE = 1 + 2.0 ** (1 - BITS)  # so they differ by no more than this factor
 NOISE = 1e-28  # of a point's squared length: what rounding can put between it and its copy
 
 
@@ -25,7 +26,7 @@ class Shortlist:
     @property
     def limits(self) -> np.ndarray:
         """For each query, the squared distance beyond which a case has no chance of a place."""
-        return self.squares[:, -1] * (1 + 2.0 ** (1 - BITS))
+        return self.squares[:, -1] * TIE
 
     def offer(self, queries: np.ndarray, positions: np.ndarray, squares: np.ndarray) -> None:
         """Consider some pairs, each given as a query's number, a case and a squared distance."""

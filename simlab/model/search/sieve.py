@@ -4,30 +4,32 @@ A matrix product in single precision gives a lower bound on every distance. Only
 whose bound could earn a place are then measured, from their differences in double precision.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from sklearn.utils import gen_batches
 
-from simlab.model.search.shortlist import BLOCK, Shortlist, shuffled_blocks, squares_between
+from simlab.model.search.shortlist import BLOCK, TIE, Shortlist, shuffled_blocks, squares_between
 
 BOUNDS = 2**18  # held at once, which is few enough to stay in the processor's cache
 MOST_PASSING = 0.02  # if a greater share of a block's pairs pass, single precision is too coarse
 LARGEST_SINGLE = 1e30  # a squared length that is safe from overflow in single precision
-FEW_QUERIES = 4  # for which it does not pay to look for copies
+FEW_QUERIES = 16  # up to so many, it is quicker to measure every pair
 
 
 def sieve(points: np.ndarray, extra: np.ndarray, queries: np.ndarray, k: int) -> Shortlist:
     """The k nearest points to each query. Each point's ``extra`` adds to its squared distances."""
+    if len(queries) <= FEW_QUERIES:
+        return measure_all(lambda rows: points[rows], extra, queries, k)
     found = Shortlist(len(queries), k)
-    cases = np.arange(len(points))
-    if len(queries) > FEW_QUERIES:
-        cases = cases[~_surplus_copies(points, extra, k)]
+    cases = np.flatnonzero(~_surplus_copies(points, extra, k))
     # A product loses digits far from the origin.
     origin = np.median(points[:: max(len(points) // 100, 1)], axis=0)
     centred = queries - origin
     precision: type[np.floating] = np.float32
     for block in shuffled_blocks(cases, k):
-        near = points[block]
+        near = points.take(block, axis=0)
         sides = centred, near - origin, extra[block]
         passing = _passing(*sides, found.limits, precision)
         if len(block) == BLOCK and len(passing) > len(queries) * (MOST_PASSING * BLOCK + k):
@@ -38,6 +40,22 @@ def sieve(points: np.ndarray, extra: np.ndarray, queries: np.ndarray, k: int) ->
             pairs = slice(start, start + size)
             squares[pairs] += squares_between(near[places[pairs]], queries[numbers[pairs]])
         found.offer(numbers, block[places], squares)
+    return found
+
+
+def measure_all(
+    points_at: Callable[[slice], np.ndarray], extra: np.ndarray, queries: np.ndarray, k: int
+) -> Shortlist:
+    """`sieve` for a few queries, among points that are made a block at a time."""
+    squares = np.tile(extra, (len(queries), 1))
+    for rows in gen_batches(len(extra), BLOCK):
+        points = points_at(rows)
+        for number, query in enumerate(queries):
+            squares[number, rows] += squares_between(points, query[None])
+    found = Shortlist(len(queries), k)
+    for number, own in enumerate(squares):
+        positions = np.flatnonzero(own <= np.partition(own, k - 1)[k - 1] * TIE)
+        found.offer(np.full(len(positions), number), positions, own[positions])
     return found
 
 
@@ -60,9 +78,8 @@ def _passing(
     limits = limits.astype(precision)[:, None]
     left = np.hstack([-2 * queries, np.ones((len(queries), 1))], dtype=precision)
     right = np.hstack([points, point_sizes[:, None] * (1 - slack)], dtype=precision)
-    right = np.ascontiguousarray(right.T)
     passing = [
-        np.flatnonzero(left[rows] @ right <= limits[rows]) + rows.start * len(points)
+        np.flatnonzero(left[rows] @ right.T <= limits[rows]) + rows.start * len(points)
         for rows in gen_batches(len(queries), max(BOUNDS // len(points), 1))
     ]
     return np.concatenate(passing)

@@ -3,6 +3,7 @@
 A query that gives only some features takes each case's own value in the others.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.utils import gen_batches
 
 from simlab.embeddings import Embedding, Identity, Linear, Network, Spline
 from simlab.model.search.shortlist import BLOCK, Shortlist, shuffled_blocks, squares_between
-from simlab.model.search.sieve import sieve
+from simlab.model.search.sieve import FEW_QUERIES, measure_all, sieve
 
 
 class Space:
@@ -72,12 +73,20 @@ class MatrixSpace(Space):
     def _nearest_in_part(
         self, queries: np.ndarray, given: np.ndarray, cases: np.ndarray, extra: np.ndarray, k: int
     ) -> Shortlist:
-        points, queries = _take(self._curves, cases)[:, given], self._bent(queries)[:, given]
-        if not isinstance(self.embedding, Identity):
-            # A root of the given features' block of M, with no more columns than it needs.
-            root = np.linalg.qr(self.embedding.matrix[given].T, mode="r").T
-            points, queries = points @ root, queries @ root
-        return sieve(np.ascontiguousarray(points), extra, queries, k)
+        curves, project = _take(self._curves, cases), self._projection(given)
+        queries = project(self._bent(queries))
+        if len(queries) <= FEW_QUERIES:
+            return measure_all(lambda rows: project(curves[rows]), extra, queries, k)
+        return sieve(project(curves), extra, queries, k)
+
+    def _projection(self, given: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """A map whose distances are those under the given features' block of M."""
+        if isinstance(self.embedding, Identity):
+            return lambda curves: curves.compress(given, axis=1)
+        root = np.linalg.qr(self.embedding.matrix[given].T, mode="r").T  # with no spare columns
+        matrix = np.zeros((len(given), root.shape[1]))
+        matrix[given] = root
+        return Linear(matrix)
 
 
 class NetworkSpace(Space):

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from simlab.datasets.encoders.cells import as_text
 from simlab.datasets.spreadsheets import free_name
 from simlab.datasets.table import Table
 
@@ -19,13 +20,20 @@ def searchable(table: Table) -> pd.DataFrame:
     return pd.DataFrame(columns).set_axis(table.case_names)
 
 
-def named_rows(rows: pd.DataFrame, features: Iterable[str]) -> pd.DataFrame:
-    """A file's rows under names: those in its first column if that is an id, or "row 1", …
+def named_rows(
+    rows: pd.DataFrame, features: Iterable[str], column: str | None = None
+) -> pd.DataFrame:
+    """A file's rows under the names in a column, or else as "row 1", "row 2", …
 
-    It is an id if it is none of the model's ``features``, and has a different value in every row.
+    Unless the column is given, it is the first, if that is none of the model's ``features`` and has
+    a different value in every row.
     """
-    if rows.shape[1] and rows.columns[0] not in set(features):
+    names = "row " + pd.Series(range(1, len(rows) + 1)).astype("str")
+    if column is None and rows.shape[1] and rows.columns[0] not in set(features):
         first = rows.iloc[:, 0]
         if first.notna().all() and first.is_unique:
-            return rows.set_axis(pd.Index(first.astype("str").array))
-    return rows.set_axis([f"row {number + 1}" for number in range(len(rows))])
+            column = rows.columns[0]
+    if column is not None:
+        cells = rows[column].reset_index(drop=True).astype(object)
+        names = cells.map(as_text, na_action="ignore").astype("str").fillna(names)
+    return rows.set_axis(pd.Index(names.array))
