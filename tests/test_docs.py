@@ -20,6 +20,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         ("docs/development.md", set()),
         *((f"docs/{name}.md", set()) for name in ("embeddings", "outcomes", "scores", "splits")),
         ("docs/decisions.md", set()),
+        ("docs/app.md", set()),
     ],
 )
 def test_the_python_examples_run(page, written, tmp_path, monkeypatch):
