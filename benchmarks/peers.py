@@ -27,6 +27,15 @@ fitted = LMNN(n_neighbors=3).fit(X, y)
 np.savez("fitted.npz", seconds=time.process_time() - start, components=fitted.components_)
 """
 
+FIT_SCML = """
+import warnings, numpy as np
+from metric_learn import SCML
+warnings.simplefilter("ignore")
+given = np.load("given.npz")
+fitted = {key: SCML(random_state=0).fit(given[key]).components_ for key in given}
+np.savez("fitted.npz", **fitted)
+"""
+
 FIT_CATBOOST = """
 import time, numpy as np
 from catboost import CatBoostClassifier, CatBoostRegressor
@@ -67,6 +76,12 @@ def metric_learn_lmnn(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
     """Lᵀ from metric-learn's LMNN with its defaults, and the fit's CPU seconds on one thread."""
     fitted = _run(METRIC_LEARN, FIT_LMNN, X=X, y=np.unique(y, return_inverse=True)[1])
     return fitted["components"], float(fitted["seconds"])
+
+
+def metric_learn_scml(problems: list[np.ndarray]) -> list[np.ndarray]:
+    """Lᵀ from metric-learn's SCML with its defaults, for each array of triplets, (t, 3, d)."""
+    fitted = _run(METRIC_LEARN, FIT_SCML, **{f"set{k}": each for k, each in enumerate(problems)})
+    return [fitted[f"set{k}"] for k in range(len(problems))]
 
 
 def catboost(folds: list[Fold], seed: int, numbers: bool = False) -> tuple[list[np.ndarray], float]:

@@ -148,7 +148,7 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         """
         reporter = CallbackReporter(self._init_callback_context, estimator=self, X=X, y=y)
         held_out = {"validation": (X_val, y_val), "test": (X_test, y_test)}
-        problem = self._problem(X, y, reference_mask, held_out, resume=False)
+        problem = self._problem(X, y, reference_mask, held_out, resume=False, guided=bool(guidance))
         problem = self._with_aims(problem, class_weight, scoring, groups)
         problem = self._with_guidance(problem, guidance)
         epochs = self._epochs(replace(problem, step_done=reporter.step_done))
@@ -185,7 +185,7 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         """
         reached = self.history_.last_epoch if resume and self.__sklearn_is_fitted__() else 0
         held_out = {"validation": (X_val, y_val), "test": (X_test, y_test)}
-        problem = self._problem(X, y, reference_mask, held_out, resume)
+        problem = self._problem(X, y, reference_mask, held_out, resume, bool(guidance))
         problem = self._with_aims(problem, class_weight, scoring, groups)
         problem = self._with_guidance(problem, guidance)
         problem = replace(problem, heartbeat=heartbeat or carry_on, lockstep=lockstep)
@@ -439,6 +439,7 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         mask: Any,
         held_out: dict[str, tuple[Any, Any]],
         resume: bool,
+        guided: bool = False,
     ) -> Problem:
         self._validate_params()
         carries_on = self.spec.resumable and (resume or self.starts_warm)
@@ -447,7 +448,7 @@ class Learner(CallbackSupportMixin, BaseEstimator):
             self.__dict__.pop("history_", None)  # unfitted until the new start is recorded
         X = self._check_rows(X, reset=not resuming)
         outcome: Outcome
-        if self._lacks_outcome(y, len(X)):
+        if self._lacks_outcome(y, len(X), guided):
             y, outcome = [None] * len(X), Classes(np.array([], dtype=str))
             labelled, labels = split_labels(y)
         else:
@@ -474,11 +475,14 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         seed = int(check_random_state(random_state).randint(2**31 - 1))
         return Problem(X, targets, outcome, picked, parts, seed, resuming)
 
-    def _lacks_outcome(self, y: Any, n_rows: int) -> bool:
+    def _lacks_outcome(self, y: Any, n_rows: int, guided: bool) -> bool:
         """Whether it can do without an outcome, and y holds none of the kind that it declares."""
-        if self.spec.needs_outcome or self.spec.regresses:
+        if self.spec.needs_outcome:
             return False
-        return y is None or not len(split_labels(y, n_rows)[1]) or has_fractions(y)
+        if y is None:
+            return True
+        is_empty = not split_labels(y, n_rows)[0].any()
+        return (is_empty and guided) or has_fractions(y)
 
     def _with_guidance(self, problem: Problem, arguments: dict[str, Any]) -> Problem:
         if strangers := [name for name in arguments if name not in GUIDANCE_ARGUMENTS]:

@@ -36,7 +36,7 @@ BUILT_IN_REGRESSORS = {
     "xcosil-regressor": "simlab.learners.regressors.xcosil.XCoSiLRegressor",
     "softnn-regressor": "simlab.learners.regressors.softnn.SoftNNRegressor",
     "auto-regressor": "simlab.learners.automatic.regressor.AutoMetricRegressor",
-    "triplets-regressor": "simlab.learners.judged.triplet_metric.TripletMetricRegressor",
+    "triplets-regressor": "simlab.learners.regressors.triplets.TripletMetricRegressor",
     "ccoat-regressor": "simlab.learners.regressors.ccoat.CCoATRegressor",
     "knn-regressor": "simlab.learners.regressors.baselines.KNNRegressor",
     "ridge": "simlab.learners.regressors.baselines.Ridge",

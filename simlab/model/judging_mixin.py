@@ -11,6 +11,7 @@ from simlab.datasets.guidance import named_weights
 from simlab.datasets.judgements import WIDTHS, Judgements
 from simlab.datasets.preprocessing import Preprocessor
 from simlab.learners.base import Learner
+from simlab.learners.judged.triplet_metric import TripletMetric
 from simlab.model.predictor import Predictor
 from simlab.objectives.judgement_odds import JudgementOdds
 
@@ -63,7 +64,7 @@ class JudgingMixin:
             for name in ("column_weights", "fixed_weights")
             if (weights := named_weights(getattr(self, name), name))
         }
-        if arguments or given.keys() & WIDTHS or not learner.spec.needs_outcome:
+        if arguments or given.keys() & WIDTHS or isinstance(learner, TripletMetric):
             columns = [column for column in features.columns for _ in features.names_of(column)]
             arguments |= {"feature_columns": columns, "judgement_weight": self.judgement_weight}
         return arguments

@@ -14,8 +14,9 @@ from simlab.training.column_pull import ColumnPull
 TYPICAL_ROWS = 64  # on which the mean squared distance is measured
 PULL_ROWS = 2000  # on which the columns' weights are measured
 BATCH = 64  # judgements in an update
-FULL_VOICE = 50  # with so many, the judgements together count as much as the outcome
-IMPLIED, IMPLIED_FADE = 1.0, 200  # with so many given judgements, the implied count half
+GIVEN, IMPLIED = 0.5, 2.0  # the weight of each kind's mean loss, beside the outcome's
+FULL_VOICE = 50  # fewer given judgements than this count in proportion
+IMPLIED_FADE = 200  # with so many given judgements, the implied count half
 PRIOR_ROWS = 10.0  # a prior counts as much as so many labelled rows
 
 
@@ -65,9 +66,9 @@ class Guide:
         self._typical = np.arange(min(TYPICAL_ROWS, len(train)))
         self.points = np.vstack([self.sample[self._typical], X[judged]])
         self._terms = [
-            (JudgementOdds.of(judgements.within(judged)), own)
-            for judgements, own in ((given, strength), (implied, strength * fading * IMPLIED))
-            if len(judgements) and own
+            (JudgementOdds.of(judgements.within(judged)), strength * share)
+            for judgements, share in ((given, GIVEN), (implied, IMPLIED * fading))
+            if len(judgements) and strength
         ]
 
     def batches(self, seed: int, update: int) -> Iterator[Batch]:

@@ -7,7 +7,7 @@ from simlab.learners.registry import LEARNERS
 from tests.ui.visiting import go, labelled, said, study_of, visit
 
 HEADINGS = {
-    "M = LLᵀ": ("xcosil", "ccosil", "lmnn", "itml", "lrml", "nca"),
+    "M = LLᵀ": ("xcosil", "ccosil", "lmnn", "itml", "lrml", "nca", "triplets"),
     "(ε, γ, τ)-goodness": ("jsl", "bbs", "sllc"),
     "The training rows": ("ccoat", "coat", "knn", "forest", "boosting"),
     "Feature weights": ("svm", "logistic"),

@@ -3,7 +3,8 @@
 The unknowns are the logarithms u of the weights that are not fixed, under a normal prior. A normal
 approximation of the posterior would be simpler, but it fails for a column that the answers have
 ruled out: its weight may be any small number, and such an approximation then draws large ones too.
-Questions chosen from those draws did no better than random ones, so the draws are exact.
+Questions chosen from those draws did no better than random ones, so the draws come from the
+posterior itself.
 """
 
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from simlab.objectives.judgement_odds import JudgementOdds
 
 OPEN_VARIANCE, STATED_VARIANCE = 4.0, 1.0  # of a weight's logarithm, without a prior and with one
 MOST_STEPS, LONGEST_STEP, SETTLED = 50, 2.0, 1e-5
+SCOUTS, RESTARTS = 128, 2
 CHAINS, JUMPS, LEAPS = 64, 8, 4
 FARTHEST = 30.0  # logarithm of a weight, so that a wild leap cannot overflow
 
@@ -36,6 +38,14 @@ class Belief(NamedTuple):
     weights: np.ndarray
     draws: np.ndarray
     support: np.ndarray
+
+
+class Mode(NamedTuple):
+    """A peak of the posterior, with the upper Cholesky factor of its curvature."""
+
+    u: np.ndarray
+    energy: float
+    factor: np.ndarray
 
 
 class Posterior:
@@ -61,8 +71,8 @@ class Posterior:
     def belief(self, rng: np.random.Generator) -> Belief:
         u, draws = self._centre, np.repeat(self._centre, CHAINS, axis=1)
         if self._free.any():
-            u, curvature = self._mode()
-            draws = self._draws(u, curvature, rng)
+            modes = sorted(map(self._mode, self._starts()), key=lambda mode: mode.energy)
+            u, draws = modes[0].u, self._draws(modes, rng)
         draws = self._weights(draws)
         chances = self._odds.likelihoods(self._terms[:, 0] @ draws, self._terms[:, 1] @ draws)[0]
         # Dividing each draw by a judgement's own likelihood takes that judgement out again.
@@ -81,9 +91,20 @@ class Posterior:
         energy -= self._count * np.log(chances).sum(axis=0)
         return energy, gradient + self._precision * offsets
 
-    def _mode(self) -> tuple[np.ndarray, np.ndarray]:
-        """Fisher scoring from the prior's centre. It gives u, and the Cholesky factor there."""
-        u = self._centre
+    def _starts(self) -> list[np.ndarray]:
+        """The prior's centre, and those of many draws from it that explain the judgements best.
+
+        Any answer could be a slip, so the posterior can have a mode for each way of excusing some.
+        """
+        if not len(self._odds):
+            return [self._centre]
+        noise = np.random.default_rng(0).normal(size=(len(self._centre), SCOUTS))
+        scouts = self._centre + noise / np.sqrt(self._precision)
+        misfits = self.energy(scouts)[0] - np.square(noise).sum(axis=0) / 2
+        return [self._centre, *(scouts[:, [best]] for best in misfits.argsort()[:RESTARTS])]
+
+    def _mode(self, u: np.ndarray) -> Mode:
+        """The one that Fisher scoring reaches from u."""
         energy, gradient = self.energy(u)
         for _ in range(MOST_STEPS):
             self._heartbeat()
@@ -95,7 +116,7 @@ class Posterior:
             gain, u, (energy, gradient) = energy - tried[0], u - step, tried
             if gain < SETTLED:
                 break
-        return u, factor[0]
+        return Mode(u, float(energy[0]), factor[0])
 
     def _information(self, u: np.ndarray) -> np.ndarray:
         weights = np.exp(u)
@@ -105,13 +126,17 @@ class Posterior:
         rates *= slopes * np.sqrt(self._count / np.maximum(chances * (1 - chances), 1e-12))
         return rates.T @ rates + np.diag(self._precision[:, 0])
 
-    def _draws(self, mode: np.ndarray, factor: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def _draws(self, modes: list[Mode], rng: np.random.Generator) -> np.ndarray:
         """The ends of short Hamiltonian Monte Carlo chains, which the curvature preconditions."""
+        mode, lowest, factor = modes[0]
         shape = len(mode), CHAINS
         axes = solve_triangular(factor, np.eye(len(mode)))
         if not len(self._odds) or not self._count:  # the prior is normal
             return mode + axes @ rng.normal(size=shape)
-        u = mode + 0.6 * axes @ rng.normal(size=shape)
+        shares = np.exp([lowest - each.energy for each in modes])
+        origins = np.hstack([each.u for each in modes])
+        u = origins[:, rng.choice(len(modes), CHAINS, p=shares / shares.sum())]
+        u = u + 0.6 * axes @ rng.normal(size=shape)
         energy, gradient = self.energy(u)
         for _ in range(JUMPS):
             self._heartbeat()

@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 from simlab.arguments import check_count
 from simlab.datasets.guidance import Guidance
 from simlab.datasets.judgements import Judgements
-from simlab.datasets.outcomes import Numbers
 from simlab.embeddings import Linear
 from simlab.learners import options
 from simlab.learners.base import Learner
@@ -20,6 +19,8 @@ from simlab.learners.judged.posterior import Posterior
 from simlab.learners.judged.questions import choose_questions
 from simlab.learners.metric import MetricLearner
 from simlab.learners.problem import Problem
+from simlab.learners.registry import find_learner
+from simlab.learners.sizes import Size
 from simlab.learners.spec import Spec
 from simlab.training.column_pull import ColumnPull
 
@@ -77,7 +78,7 @@ class TripletMetric(MetricLearner):
         "feature_columns_": "d",
         "learned_weights_": "c",
         "weight_draws_": "cs",
-        "support_": "m",
+        "support_": "j",
         "asked_": "tw",
         "n_rows_": "",
         "seed_": "",
@@ -114,9 +115,17 @@ class TripletMetric(MetricLearner):
 
     @property
     def weight_intervals_(self) -> pd.DataFrame:
-        low, high = np.quantile(self.weight_draws_, [0.5 - INTERVAL / 2, 0.5 + INTERVAL / 2], 1)
         weights = self.weights_
-        return pd.DataFrame({"low": np.minimum(low, weights), "high": np.maximum(high, weights)})
+        ends = pd.DataFrame({"low": weights, "high": weights})
+        if (uncertain := np.ptp(self.weight_draws_, axis=1) > 1e-12).any():
+            # Only ratios matter, so each draw is first scaled to agree with the weights on average.
+            own = self.learned_weights_[uncertain, None]
+            gaps = np.log(self.weight_draws_[uncertain] / own)
+            gaps -= np.average(gaps, axis=0, weights=own[:, 0])
+            gaps = np.quantile(gaps, [0.5 - INTERVAL / 2, 0.5 + INTERVAL / 2], axis=1).T
+            factors = np.exp(gaps.clip([-np.inf, 0], [0, np.inf]))
+            ends.loc[uncertain] = np.minimum(own * factors, own.sum())
+        return ends
 
     def leave_one_out(self) -> np.ndarray:
         """The probability that the other judgements give each one. Below 0.2, it contradicts them.
@@ -142,15 +151,13 @@ class TripletMetric(MetricLearner):
         return choose_questions(X, self.weight_draws_[self.feature_columns_], n, asked, rng)
 
     def for_numbers(self) -> Learner:
-        return TripletMetricRegressor(**self.get_params())
+        twin = find_learner("triplets-regressor").estimator
+        return self if self.spec.regresses else twin(**self.get_params())
+
+    def fit_seconds(self, size: Size) -> float:
+        return 0.02 + size.rows * size.features * 1e-7 + size.features**3 * 2e-9
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = False
+        tags.target_tags.required = self.spec.needs_outcome
         return tags
-
-
-class TripletMetricRegressor(TripletMetric):
-    """`TripletMetric` for a `Model` in which the nearest rows then predict a number or a grade."""
-
-    spec = TripletMetric.spec.varied(name="triplets-regressor", outcome=Numbers)
