@@ -290,7 +290,9 @@ def check_kind(kind: Any) -> Kind:
 
 
 def check_table_kind(kind: Any) -> TableKind:
-    if not isinstance(kind, str) or kind not in (*OUTCOMES, "none"):
+    if isinstance(kind, str) and kind == "none":
+        return "none"
+    if not isinstance(kind, str) or kind not in OUTCOMES:
         raise ValueError(
             f"The kind of outcome is one of {name_all(OUTCOMES)}, not {kind!r}. A table that has "
             "no outcome takes 'none'."

@@ -96,7 +96,7 @@ class Table:
     """
 
     features: pd.DataFrame
-    labels: pd.Series = None  # type: ignore[assignment]
+    labels: pd.Series = None
     ids: pd.DataFrame = field(default_factory=pd.DataFrame)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -219,7 +219,7 @@ class Table:
         features, reading = self.features.copy(), self.reading
         features[name] = self.labels.astype("category") if self.outcome == "class" else self.labels
         if reading is not None:
-            roles = reading.roles | {name: "feature"}
+            roles: dict[str, Role] = {**reading.roles, name: "feature"}
             reading = replace(reading, roles=roles, outcome="none", order=[])
         labels = no_labels(len(self))
         return replace(self, features=features, labels=labels, outcome="none", reading=reading)

@@ -166,7 +166,7 @@ def _outcome_choices(known: KnownTable) -> list[Choices]:
 def _chosen_roles(known: KnownTable, reading: Reading) -> dict[str, str]:
     """The roles that the user chose, and the class column whoever chose it."""
     chosen = known.options.get("roles", {})
-    roles = {name: role for name, role in reading.roles.items() if name in chosen}
+    roles: dict[str, str] = {name: role for name, role in reading.roles.items() if name in chosen}
     label = class_name(known.table)
     return {**roles, label: "class"} if label else roles
 
