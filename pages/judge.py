@@ -58,7 +58,7 @@ def put_to_use() -> None:
     uses.explain()
     if study.table.has_outcome:
         widgets.number_input(
-            "Weight of the answers in training",
+            "Weight of the judgements",
             0.0,
             HEAVIEST,
             widgets.bound(
@@ -66,7 +66,7 @@ def put_to_use() -> None:
             ),
             step=0.5,
             format="%g",
-            help="1 is the usual balance with the outcome. At 0, training ignores the answers.",
+            help="How much your answers count beside the outcome. At 0, training ignores them.",
         )
     effect.show("answers", on_request=True)
     review.files()

@@ -17,6 +17,12 @@ from simlab.study.store import Store, StoredStudy, default_folder
 from simlab.study.study import Study
 from simlab.ui.text import plain
 
+#: What the session state holds of one study, and drops when it leaves that study.
+ABOUT_ONE_STUDY = (
+    *("run", "job", "fold", "case", "unread"),
+    *("case-table", "taught-plane", "effect-of-weights", "effect-of-answers"),
+)
+
 
 @st.cache_resource(show_spinner=False)
 def _store_in(folder: Path) -> Store:
@@ -66,7 +72,7 @@ def switch_to(target: StoredStudy) -> None:
     leaving = st.session_state.get("kept", target) is not target
     st.session_state["kept"] = target
     if leaving:
-        for key in ("run", "job", "fold", "case", "unread"):
+        for key in ABOUT_ONE_STUDY:
             st.session_state.pop(key, None)
         gc.collect()  # abandoned studies are cycles, which only a full collection frees
     if st.query_params.get("study") != target.key:

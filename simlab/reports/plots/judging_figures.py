@@ -28,7 +28,8 @@ def plane_figure(
     axis = {"range": [-REACH, REACH], "showticklabels": False, "fixedrange": True, "dtick": 0.5}
     axis |= {"constrain": "domain"}
     figure = new_figure(height, xaxis=axis, yaxis=axis | {"scaleanchor": "x"}, hovermode="closest")
-    figure.update_layout(yaxis_constraintoward="bottom")  # a colour bar or a legend goes above
+    # A colour bar or a legend goes above the plane, and a long legend scrolls.
+    figure.update_layout(yaxis_constraintoward="bottom", legend_maxheight=56)
     figure.update_layout(margin={"l": 0, "r": 0, "t": 4, "b": 4})
     rows, marked = np.split(xy.round(3), [len(xy) - len(asked)])
     hover = np.array([short(name) for name in names])
@@ -49,7 +50,7 @@ def plane_figure(
             x=marked[:, 0].tolist(),
             y=marked[:, 1].tolist(),
             mode="markers+text",
-            marker={"size": [17, 12, 12], "color": colours, "line": {"width": 1.5}},
+            marker={"size": [17, 12, 12], "color": colours, "opacity": 1, "line": {"width": 1.5}},
             text=[f"<b>{letter}</b>" for letter in letters],
             textposition=["top center", "middle left", "middle right"],
             cliponaxis=False,

@@ -37,7 +37,7 @@ function createQuestion(parent, send) {
   const bar = addElement(root, "div", "simlab-answers");
   const status = Object.assign(addElement(root, "p", ""), { role: "status" });
   const client = Math.random().toString(36).slice(2);
-  let latest, pending, slowTimer, resendTimer;
+  let latest, pending, undone, slowTimer, resendTimer;
   let count = 0;
   let quietSince = Infinity;
 
@@ -78,8 +78,7 @@ function createQuestion(parent, send) {
   }
 
   function onKey(event) {
-    if (!root.isConnected) return window.removeEventListener("keydown", onKey, true);
-    if (event.ctrlKey || event.metaKey || event.altKey || !inView(sheet)) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || !root.isConnected || !inView(sheet)) return;
     const control = event.target.closest?.(TAKES_KEYS);
     if (event.target.closest?.(OVERLAYS) || (control && inView(control))) return;
     const key = keyName(event);
@@ -95,13 +94,17 @@ function createQuestion(parent, send) {
     event.preventDefault();
     event.stopPropagation();
   }
-  window.addEventListener("keydown", onKey, true);
+  // This question takes the keys over from any that an earlier visit to the page left behind.
+  window.removeEventListener("keydown", window.simlabQuestionKeys, true);
+  window.addEventListener("keydown", (window.simlabQuestionKeys = onKey), true);
 
   return {
     update(data) {
       const before = latest;
       latest = data;
+      if (undone !== data.stamp) undone = undefined;
       if (pending?.id === data.taken) {
+        if (pending.action === "undo" && data.answers < before.answers) undone = data.stamp;
         pending = undefined;
         clearTimeout(slowTimer);
         clearInterval(resendTimer);
@@ -115,7 +118,7 @@ function createQuestion(parent, send) {
       }
       countHidden();
       for (const action in buttons) buttons[action].disabled = action === "undo" ? !data.answers : !data.open;
-      if (!pending) status.textContent = status.title = data.status;
+      if (!pending) status.textContent = status.title = undone === data.stamp ? `Answer ${data.answers + 1} was undone.` : data.status;
       root.dataset.answers = data.answers;
     },
   };

@@ -16,6 +16,9 @@ PLANE_HEIGHT, WEIGHTS_HEIGHT = 320, 490
 MOST_WEIGHTS, NAME_LENGTH = 24, 20
 LATEST_ANSWERS = 16
 GLIDE = {"duration": 350, "easing": "cubic-in-out"}
+HARD_QUESTIONS = (
+    "It asks what it is least sure of, so about half is usual even when it learns well."
+)
 MARKS = {1.0: ("right", "✓"), 0.5: ("tie", "="), 0.0: ("wrong", "✗")}
 
 
@@ -48,7 +51,7 @@ def running_score() -> None:
         _score_line("Taught metric", score.probabilities, "own"),
         _score_line("Euclidean distance", score.euclidean_probabilities),
     )
-    st.html(f'<div class="simlab-running" data-scored="{score.count}">{"".join(lines)}</div>')
+    st.html(f'<div class="simlab-running">{"".join(lines)}<small>{HARD_QUESTIONS}</small></div>')
 
 
 def _score_line(name: str, probabilities: np.ndarray, style: str = "") -> str:
