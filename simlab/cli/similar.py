@@ -136,7 +136,8 @@ def _deliver(
     from simlab.cli.searching import describe_matches, records_of
     from simlab.datasets.spreadsheets import to_csv
 
-    table, result, lines = found.table(), {}, []
+    table, lines = found.table(), []
+    result: dict[str, Any] = {}
     if typed:
         table["query"] = ", ".join(f"{column}={value}" for column, value in typed.items())
     if as_json:

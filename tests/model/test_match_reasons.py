@@ -119,6 +119,8 @@ def test_a_table_is_searched_with_its_ids_and_its_outcome():
     assert list(rows) == ["plate", "age_", *FEATURES]
     assert rows.index[:2].tolist() == ["P0", "P1"]
     assert rows["age_"].tolist() == CARS["price"].tolist()
+    plain = Table(CARS[FEATURES], ids=CARS[["plate"]])
+    assert model_with("linear").nearest(CARS.iloc[3], plain)["case"][0] == "P3"
     assert list(searchable(Table(CARS[FEATURES]))) == FEATURES
 
 

@@ -106,7 +106,15 @@ def test_queries_in_several_batches_keep_their_order(model, monkeypatch):
 def test_every_form_of_a_query_gives_the_same_matches(model):
     row = CARS[FEATURES].iloc[3]
     expected = model.nearest(row.to_frame().T, CARS)["case"].tolist()
-    forms = [row, row.to_dict(), [row.to_dict()], row.tolist(), row.to_numpy(), [row.tolist()]]
+    forms = [
+        row,
+        [row],
+        row.to_dict(),
+        (row.to_dict(),),
+        row.tolist(),
+        row.to_numpy(),
+        [row.tolist()],
+    ]
     for query in [*forms, CARS.iloc[[3], ::-1], pl.from_pandas(CARS.iloc[[3]])]:
         assert model.nearest(query, CARS)["case"].tolist() == expected
     for cases in (pl.from_pandas(CARS), CARS[FEATURES].to_numpy()):
@@ -208,6 +216,8 @@ def test_columns_that_the_search_cannot_use_are_pointed_out(model):
         ({"queries": {"colour": "red"}}, "The columns are 'miles'"),
         ({"queries": {}}, "gives no value in any column"),
         ({"queries": {"age": None}}, "gives no value in any column"),
+        ({"queries": "car 3"}, "not 'car 3'"),
+        ({"among": (CARS, CARS["price"])}, "the rows alone"),
         ({"queries": []}, "no queries"),
         ({"queries": CARS.head(0)}, "no queries"),
         ({"queries": {"age": "old"}}, "'age' must hold finite numbers"),
@@ -232,6 +242,8 @@ def test_a_model_with_no_outcome_searches_by_its_weights():
     found = model.index(CARS).search(QUERIES[0])
     assert found.frame["case"].tolist() == (CARS["age"] - 4).abs().nsmallest(5).index.tolist()
     assert found.why(0).loc["age", "share"] == pytest.approx(1)
+    with pytest.warns(SimlabWarning, match="no difference between the training rows in 'body'"):
+        model.nearest([{"body": "van"}, {"age": 2, "miles": 9000}], CARS)
 
 
 def test_a_model_needs_a_fit_and_a_metric():
@@ -252,6 +264,16 @@ def test_a_query_can_pass_over_its_own_row_but_not_its_twin(model):
     assert model.index(cases).search(cases.iloc[[3]], 1, exclude=[0]).positions.tolist() == [3]
     with pytest.raises(ValueError, match="exclude must give"):
         model.index(cases).search(cases.iloc[[3]], exclude=[4])
+
+
+def test_a_query_with_no_label_is_known_by_its_values(model):
+    expected = model.nearest(CARS.iloc[[3]], CARS, k=6)["case"].tolist()[1:]
+    for query in (CARS[FEATURES].to_numpy()[3], CARS.iloc[3].to_dict()):
+        assert model.nearest(query, CARS, include_self=False)["case"].tolist() == expected
+    part = {"miles": CARS["miles"].iloc[0]}
+    assert model.nearest(part, CARS, include_self=False)["case"][0] == "car 0"
+    twins = CARS[FEATURES].to_numpy()[[0, 0]]
+    assert model.nearest(twins, twins, include_self=False)["case"].tolist() == [1, 0]
 
 
 def test_cases_are_embedded_once_over_many_calls():

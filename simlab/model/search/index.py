@@ -24,7 +24,7 @@ from simlab.model.search.rows import (
     value_warnings,
 )
 from simlab.model.search.spaces import space_for
-from simlab.model.search.values import matching_groups
+from simlab.model.search.values import matching_groups, own_rows
 from simlab.phrases import count, listing, name_all
 
 QUERIES = 1024  # searched at once
@@ -102,27 +102,18 @@ class CaseIndex:
         required = self._required(must_match)
         rows, sentences = self._read(queries, required)
         passed_over = self._passed_over(exclude, len(rows.frame))
-        if not include_self and not is_typed(queries):
-            passed_over = np.where(passed_over < 0, self._own_rows(rows), passed_over)
+        if not include_self:
+            has_labels = isinstance(queries, pd.DataFrame | pd.Series)
+            own = own_rows(rows, self._cases, self._metric.owners, has_labels)
+            passed_over = np.where(passed_over < 0, own, passed_over)
 
-        wanted = [self._comparer.values(name).of(rows.frame[name]) for name in required]
-        usable = rows.known.any(axis=1)
-        sentences += _unanswerable(rows, ~usable, "no value in any column of the model")
-        for name, values in zip(required, wanted, strict=True):
-            lacking = usable & np.isnan(values)
-            usable &= ~lacking
-            reason = f"no value for '{name}', which must match"
-            sentences += _unanswerable(rows, lacking, reason, is_fatal=not usable.any())
+        wanted = {name: self._comparer.values(name).of(rows.frame[name]) for name in required}
+        usable, refusals = _answerable(rows, wanted)
+        sentences += refusals + self._weightless(rows, usable)
 
-        groups: Iterable[tuple[np.ndarray, np.ndarray]]
-        groups = [(np.arange(len(usable)), np.arange(len(self)))]
-        if required:
-            groups = matching_groups(
-                [self._comparer.values(each).cases for each in required], wanted
-            )
         searched = k + int((passed_over >= 0).any())
         parts = [(np.zeros(0, dtype=int), np.zeros(0, dtype=int), np.zeros(0))]
-        for numbers, cases in groups:
+        for numbers, cases in self._candidates(wanted, len(usable)):
             parts += self._scan(rows, numbers[usable[numbers]], cases, searched)
         numbers, positions, squares = (np.concatenate(part) for part in zip(*parts, strict=True))
 
@@ -143,7 +134,7 @@ class CaseIndex:
         rows, _ = self._read(query, [])
         if len(rows.frame) != 1:
             raise ValueError(f"why takes one query; got {len(rows.frame):,}.")
-        _unanswerable(rows, ~rows.known.any(axis=1), "no value in any column of the model")
+        _answerable(rows, {})
         positions = np.flatnonzero(self._cases.frame.index.isin([case]))
         if len(positions) != 1:
             raise ValueError(
@@ -197,19 +188,28 @@ class CaseIndex:
             )
         return positions
 
-    def _own_rows(self, queries: Rows) -> np.ndarray:
-        """For each query, the first case with its label and the values that it gives, or −1."""
-        own = np.full(len(queries.frame), -1)
-        labels = self._cases.frame.index.to_flat_index()
-        codes, distinct = pd.factorize(labels, use_na_sentinel=False)
-        asked = distinct.get_indexer(queries.frame.index.to_flat_index())
-        for numbers, cases in matching_groups([codes], [asked]):
-            for number in numbers:
-                given = queries.known[number, self._metric.owners]
-                same = self._cases.scaled[np.ix_(cases, given)] == queries.scaled[number, given]
-                if len(twins := cases[same.all(axis=1)]):
-                    own[number] = twins[0]
-        return own
+    def _weightless(self, queries: Rows, usable: np.ndarray) -> list[str]:
+        """A sentence on the partial queries that give only columns which the metric ignores."""
+        given = queries.known[usable & ~queries.known.all(axis=1)]
+        if not len(given):
+            return []
+        idle = given[given @ self._metric.ordinary_squares == 0].any(axis=0)
+        if not idle.any():
+            return []
+        return [
+            f"The metric sees no difference between the training rows in "
+            f"{name_all(np.array(self.columns)[idle])}, so a query that gives nothing else cannot "
+            "tell them apart."
+        ]
+
+    def _candidates(
+        self, wanted: dict[str, np.ndarray], queries: int
+    ) -> Iterable[tuple[np.ndarray, np.ndarray]]:
+        """Groups of queries, each with the cases that have its values in the required columns."""
+        if not wanted:
+            return [(np.arange(queries), np.arange(len(self)))]
+        cases = [self._comparer.values(name).cases for name in wanted]
+        return matching_groups(cases, list(wanted.values()))
 
     def _scan(
         self, queries: Rows, numbers: np.ndarray, cases: np.ndarray, k: int
@@ -238,17 +238,24 @@ def _listed(columns: Columns) -> list[str]:
     return list(dict.fromkeys(str(name) for name in names))
 
 
-def _unanswerable(
-    queries: Rows, lacking: np.ndarray, reason: str, is_fatal: bool = False
-) -> list[str]:
-    """A sentence on the queries that lack something, or an error if no other query is left."""
-    if not lacking.any():
-        return []
-    if is_fatal or lacking.all():
-        raise ValueError(
-            f"{'The query gives' if len(lacking) == 1 else 'The queries give'} {reason}."
-        )
-    return [f"There are no matches for a query that gives {reason}: {_named(queries, lacking)}."]
+def _answerable(queries: Rows, wanted: dict[str, np.ndarray]) -> tuple[np.ndarray, list[str]]:
+    """The mask of the queries that can be answered, and sentences on the others.
+
+    ``wanted`` has their values in the required columns. If no query is left, it is an error.
+    """
+    lacks = {"no value in any column of the model": np.asarray(~queries.known.any(axis=1))}
+    for name, values in wanted.items():
+        lacks[f"no value for '{name}', which must match"] = np.isnan(values)
+    usable, sentences = np.ones(len(queries.frame), dtype=bool), []
+    for reason, lacking in lacks.items():
+        named = _named(queries, usable & lacking)
+        usable &= ~lacking
+        if not usable.any():
+            subject = "The query gives" if len(usable) == 1 else "The queries give"
+            raise ValueError(f"{subject} {reason}.")
+        if named:
+            sentences.append(f"There are no matches for a query that gives {reason}: {named}.")
+    return usable, sentences
 
 
 def _shortfall(
@@ -265,4 +272,4 @@ def _shortfall(
 
 
 def _named(queries: Rows, mask: np.ndarray) -> str:
-    return listing(row_name(queries.frame.index, number) for number in np.flatnonzero(mask))
+    return listing(row_name(queries.frame.index, int(number)) for number in np.flatnonzero(mask))

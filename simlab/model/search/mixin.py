@@ -22,7 +22,7 @@ from simlab.model.search.rows import Rows, case_frame, query_frame, value_warnin
 class _Remembered(NamedTuple):
     """An index, with what shows whether its model is still the same."""
 
-    index: CaseIndex
+    cases: CaseIndex
     predictor: Predictor
     probe: np.ndarray
 
@@ -52,7 +52,7 @@ class SearchMixin:
         ----------
         queries : a frame, a Series, an array, a dict or a list of dicts
             A column that a query leaves out or leaves empty has no effect on its matches.
-        among : a frame or an array
+        among : a frame, an array or a Table
             The cases, with every column of the model and any others. A gap in a case counts as a
             typical value, and adds an ordinary difference in that column to the distance.
         k : int, default=5
@@ -60,7 +60,8 @@ class SearchMixin:
         must_match : list of str
             Columns of ``among``, such as an id, in which a case must have the query's value.
         include_self : bool, default=True
-            If False, the case with a query's own label and values is passed over.
+            If False, a query's own row is passed over: the case with its label and its values or,
+            for a query with no label, the first that has all its values.
 
         Returns
         -------
@@ -88,18 +89,19 @@ class SearchMixin:
             latest is None
             or latest.predictor is not self.predictor_
             or not np.array_equal(latest.probe, probe)
-            or not _same_rows(latest.index.rows, rows)
+            or not _same_rows(latest.cases.rows, rows)
         ):
             index = CaseIndex(self.preprocessor_, embedding, rows)
             latest = _latest[self] = _Remembered(index, self.predictor_, probe)
-        return latest.index
+        return latest.cases
 
     def pair_distance(self, A: Any, B: Any = None) -> np.ndarray:
         """The distance from each row of A to the same row of B, shape (n,).
 
         It is the distance that `nearest` gives with A as the queries and B as the cases. A column
-        that either table does not have at all has no effect. A single row on either side is
-        compared with every row of the other. Without B, A holds pairs, with the shape (n, 2, d).
+        that either table does not have at all has no effect, and a pair with no column left is NaN.
+        A single row on either side is compared with every row of the other. Without B, A holds
+        pairs, with the shape (n, 2, d).
         """
         metric = PairMetric(self.preprocessor_, self._measuring_embedding())
         sides = []
@@ -114,9 +116,8 @@ class SearchMixin:
         given, known = np.broadcast_arrays(first.known & in_second, second.known)
         if not given.any():
             raise ValueError("A gives no value in any column of the model that B has too.")
-        distances = metric.distances(
-            *np.broadcast_arrays(first.scaled, second.scaled), given, known
-        )
+        queries, cases = np.broadcast_arrays(first.scaled, second.scaled)
+        distances = metric.distances(queries, cases, given, known)
         return np.where(given.any(axis=1), distances, np.nan)
 
     def get_metric(self) -> RowMetric:

@@ -39,7 +39,7 @@ class Reasons:
 
     def table(self, pair: int) -> pd.DataFrame:
         """The columns that one pair's query gives, largest share first."""
-        places = np.flatnonzero(self.verdicts[pair] != "")
+        places = np.flatnonzero(self.verdicts[pair] != "").tolist()
         frame = pd.DataFrame(
             {
                 "query": [cell_text(cell) for cell in self.queries[pair, places]],

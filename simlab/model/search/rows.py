@@ -12,8 +12,10 @@ from simlab.datasets.encoders.cells import unknown_categories
 from simlab.datasets.frames import as_frame, has_names, to_pandas
 from simlab.datasets.preprocessing import Preprocessor
 from simlab.datasets.reading.words import fold
+from simlab.datasets.table import Table
 from simlab.learners.checks import check_magnitude
 from simlab.learners.distances import as_rows
+from simlab.model.search.tables import searchable
 from simlab.phrases import name_all
 
 
@@ -53,6 +55,10 @@ def case_frame(among: Any, preprocessor: Preprocessor) -> pd.DataFrame:
             "Give the cases to search, as in model.nearest(query, among=X). A model does not keep "
             "the table that it was fitted on."
         )
+    if isinstance(among, Table):
+        among = searchable(among)
+    if isinstance(among, tuple) and among and np.ndim(among[0]) == 2:
+        raise ValueError("among takes the rows alone. To see their outcomes, add them as a column.")
     frame = as_frame(among)
     if not len(frame):
         raise ValueError("There are no cases to search.")
@@ -76,8 +82,16 @@ def query_frame(
     is neither is refused if it was typed, or if it looks like a column that the queries lack.
     """
     queries = as_rows(to_pandas(queries))
-    if isinstance(queries, list | tuple) and not queries:
-        raise ValueError("There are no queries.")
+    if queries is None or np.isscalar(queries):
+        raise ValueError(
+            f"A query is a row or a dict of values, not {queries!r}. For one of the table's rows, "
+            "give X.loc[label]."
+        )
+    if isinstance(queries, list | tuple):
+        if not queries:
+            raise ValueError("There are no queries.")
+        is_series = all(isinstance(each, pd.Series) for each in queries)
+        queries = pd.DataFrame(list(queries)) if is_series else list(queries)
     frame = as_frame(queries)
     if not len(frame):
         raise ValueError("There are no queries.")
@@ -100,7 +114,7 @@ def query_frame(
 
 def is_typed(queries: Any) -> bool:
     """Whether queries are dicts, in which every column was named on purpose."""
-    first = queries[0] if isinstance(queries, list) and queries else queries
+    first = queries[0] if isinstance(queries, list | tuple) and queries else queries
     return isinstance(first, dict)
 
 

@@ -83,7 +83,7 @@ class MatrixSpace(Space):
         """A map whose distances are those under the given features' block of M."""
         if isinstance(self.embedding, Identity):
             return lambda curves: curves.compress(given, axis=1)
-        root = np.linalg.qr(self.embedding.matrix[given].T, mode="r").T  # with no spare columns
+        root = np.linalg.qr(self.embedding.matrix[given].T).R.T  # with no spare columns
         matrix = np.zeros((len(given), root.shape[1]))
         matrix[given] = root
         return Linear(matrix)

@@ -1,4 +1,4 @@
-"""Telling whether two cells hold the same value, which decides the columns that must match."""
+"""Telling whether cells hold the same value: for columns that must match, and a query's own row."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -8,6 +8,7 @@ import pandas as pd
 
 from simlab.datasets.encoders import Date, Encoder, Number
 from simlab.datasets.encoders.cells import find_categories, to_days, to_numbers, unknown_categories
+from simlab.model.search.rows import Rows
 
 
 class ColumnValues:
@@ -57,6 +58,30 @@ def matching_groups(
     for key, numbers in _groups(queries).items():
         if key in groups:
             yield numbers, positions[groups[key]]
+
+
+def own_rows(queries: Rows, cases: Rows, owners: np.ndarray, has_labels: bool) -> np.ndarray:
+    """For each query, the position of the case that it is, or −1.
+
+    That case has the query's label and the values that it gives. If queries have no labels, it has
+    all the same values and gaps, and if possible the same position. ``owners`` gives each feature's
+    input column.
+    """
+    own = np.full(len(queries.frame), -1)
+    if not has_labels:
+        keys = ([*rows.scaled.T, *rows.known.T] for rows in (cases, queries))
+        for numbers, twins in matching_groups(*keys):
+            own[numbers] = np.where(np.isin(numbers, twins), numbers, twins[0])
+        return own
+    codes, labels = pd.factorize(cases.frame.index.to_flat_index(), use_na_sentinel=False)
+    asked = labels.get_indexer(queries.frame.index.to_flat_index())
+    for numbers, namesakes in matching_groups([codes], [asked]):
+        for number in numbers:
+            given = queries.known[number, owners]
+            same = cases.scaled[np.ix_(namesakes, given)] == queries.scaled[number, given]
+            if len(twins := namesakes[same.all(axis=1)]):
+                own[number] = twins[0]
+    return own
 
 
 def _groups(columns: Sequence[np.ndarray]) -> dict:
