@@ -154,6 +154,7 @@ def _size(
     inputs: Inputs, folds: int, labels: int | None, learner: Learner | None
 ) -> tuple[Size, int]:
     """One fold's size, and the number of its test rows."""
+    inputs.check_outcome()
     data = inputs.data
     classes, features = len(data.code_names), len(data.preprocessor.names)
     known = int(data.known.sum())

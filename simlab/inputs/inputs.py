@@ -73,6 +73,11 @@ class Inputs:
         changed.check_training()
         return changed
 
+    def check_outcome(self) -> None:
+        """Refuse work that needs an outcome, if the table has none."""
+        if not self.data.table.has_outcome:
+            raise ValueError(NO_OUTCOME)
+
     def check_training(self) -> None:
         """Refuse training settings that do not suit the table."""
         table, training = self.data.table, self.training
@@ -266,8 +271,7 @@ class Inputs:
     def comparison(self, contenders: ComparisonSettings) -> Comparison:
         """A comparison that has not run. The learner that is set to train keeps its options."""
         table, settings = self.data.table, asdict(contenders)
-        if not table.has_outcome:
-            raise ValueError(NO_OUTCOME)
+        self.check_outcome()
         named = self.compared_learners(settings.pop("learners"))
         learners = {each.title: each.estimator() for each in named.values()}
         takes_references = any(
@@ -300,8 +304,7 @@ class Inputs:
             ids=table.ids,
             scoring=self.training.scoring,
             class_weight=self.training.class_weight,
-            **self.judging.judgements.arguments(),
-            **self.judging.weight_arguments(),
+            **(self.judging.weight_arguments() | self.judging.judgements.arguments()),
             **settings,
         )
         comparison.optimistic |= bool(self.data.corrections)

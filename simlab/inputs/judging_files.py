@@ -73,11 +73,13 @@ def read(
 
 
 def _read_lines(source: Any) -> tuple[list[tuple[str, list[str]]], list[str]]:
-    """Each line's place and its cells, in the order of the `COLUMNS`, and any warnings."""
+    """Each line's place and its cells, in the order of the `COLUMNS`, and notes on the file."""
+    # The reader's guesses at units and totals would drop good lines, since any text can be an id.
+    options = Options(expected=(*COLUMNS, *_HEADINGS), every_row=True)
     with reporting() as report:
-        found = read_columns(source, Options(expected=(*COLUMNS, *_HEADINGS)), report)
+        found = read_columns(source, options, report)
     given = {fold(column.name): column.text.to_pylist() for column in found.columns}
-    columns = {_HEADINGS.get(name, name): cells for name, cells in given.items()} | given
+    columns = {_heading(name): cells for name, cells in given.items()} | given
     if "nearer" in given and "judgement" not in columns:
         columns["judgement"] = [WORDS["triplet"] if cell else "" for cell in given["nearer"]]
     if lacking := [name for name in COLUMNS[:3] if name not in columns]:
@@ -86,9 +88,22 @@ def _read_lines(source: Any) -> tuple[list[tuple[str, list[str]]], list[str]]:
             f"This one lacks {name_all(lacking)}."
         )
     cells = [columns.get(name, [""] * len(found.lines)) for name in COLUMNS]
-    lines = [(found.where(row), list(line)) for row, line in enumerate(zip(*cells, strict=True))]
-    notes = [note for note in report.notes if note in report.warnings or "Left out" in note]
-    return [line for line in lines if any(line[1])], notes
+    lines, remarks = [], []
+    for row, line in enumerate(zip(*cells, strict=True)):
+        if (_heading(line[0]), _heading(line[2])) == ("case", "other"):
+            continue  # the header again, where two files were joined
+        if any(line[1:]):
+            lines.append((found.where(row), list(line)))
+        elif line[0]:
+            remarks.append(found.where(row))
+    notes = list(report.warnings)
+    if remarks:
+        notes.append(f"Left out {listing(remarks)}, with no judgement.")
+    return lines, notes
+
+
+def _heading(text: str) -> str:
+    return _HEADINGS.get(fold(text), fold(text))
 
 
 def _statement(where: str, words: str, names: list[str]) -> tuple[Kind, list[str]]:

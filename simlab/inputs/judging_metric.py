@@ -1,6 +1,7 @@
 """The metric that a study's judgements and weights teach, and the question that it asks next."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -28,12 +29,13 @@ def taught_model(data: Prepared, judging: Judging) -> Model:
         column_weights=judging.column_weights or None,
         fixed_weights=judging.fixed_weights or None,
     )
+    judged: dict[str, Any] = judging.judgements.within(train).arguments()
     for _ in model.iter_fit(
         table.features.set_axis(table.case_names).iloc[train],
         table.labels.iloc[train] if table.has_outcome else None,
         preprocessor=data.preprocessor,
         calibrate=False,
-        **judging.judgements.within(train).arguments(),
+        **judged,
     ):
         pass
     return model

@@ -3,6 +3,7 @@
 from simlab.datasets.splits import Split
 from simlab.inputs.judging import Judging
 from simlab.inputs.settings import Training
+from simlab.learners.judged.triplet_metric import TripletMetric
 from simlab.learners.registry import LEARNERS
 from simlab.phrases import count, listing
 
@@ -10,7 +11,7 @@ from simlab.phrases import count, listing
 def run_notices(judging: Judging, training: Training, splits: list[Split]) -> list[str]:
     """Sentences on what a learner took, on these splits, of all that was taught."""
     if not judging.teaches:
-        if training.spec.needs_outcome:
+        if not isinstance(training.unfitted, TripletMetric):
             return []
         return [
             f"{training.spec.title} learns only from judgements and column weights, and the study "

@@ -13,14 +13,7 @@ from simlab.advice.weights_effect import Effect, measure_effect
 from simlab.datasets.guidance import check_weight
 from simlab.inputs import judging_files
 from simlab.inputs.inputs import Inputs
-from simlab.inputs.judging import (
-    Answer,
-    Judging,
-    Kind,
-    Source,
-    Triplet,
-    question_of,
-)
+from simlab.inputs.judging import Answer, Judging, Kind, Source, Triplet, question_of
 from simlab.inputs.judging_metric import chances_of, in_neutral_order
 from simlab.inputs.judging_review import answer_table
 from simlab.inputs.judging_score import RunningScore

@@ -24,7 +24,7 @@ from simlab.experiments.papers import Reproduction
 from simlab.inputs import edits, reference_files
 from simlab.inputs.filters import find_rows
 from simlab.inputs.inputs import Inputs
-from simlab.inputs.prepared import NO_OUTCOME, Prepared
+from simlab.inputs.prepared import Prepared
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import ComparisonSettings, Setup, Training, Upload
 from simlab.inputs.suiting import with_suited_training
@@ -32,6 +32,7 @@ from simlab.learners.checks import SimlabWarning
 from simlab.objectives.kernels import check_device
 from simlab.references import Recipe
 from simlab.reports.exports import export_bytes
+from simlab.reports.notebook import study_notebook
 from simlab.study import saving
 from simlab.study.judging import JudgingMixin
 from simlab.study.labelling import Labelling
@@ -387,8 +388,7 @@ class Study(JudgingMixin, Labelling):
         The settings are ``folds`` and, as for `simlab.compare`, ``classifiers``, ``case_bases``,
         ``label_counts``, ``reference_sizes`` and ``tune``. Read ``.wait().result``.
         """
-        if not self.table.has_outcome:
-            raise ValueError(NO_OUTCOME)
+        self.inputs.check_outcome()
         if learners is None:
             learners = DEFAULT_LEARNERS[self.table.outcome]
         contenders = ComparisonSettings(list(learners), **settings)
@@ -431,6 +431,10 @@ class Study(JudgingMixin, Labelling):
     def export(self, run: Run, what: str, path: str | os.PathLike[str], fold: int = 0) -> None:
         """Write one of a run's exports, such as "predictions". docs/files.md lists them."""
         archive.write_atomically(path, export_bytes(run, what, fold))
+
+    def notebook(self, path: str | os.PathLike[str]) -> None:
+        """Write a notebook with the table and the taught metric. A run's own is an `export`."""
+        archive.write_atomically(path, study_notebook(self.inputs))
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write the data's summary, the reference set and every run as one offline HTML page."""

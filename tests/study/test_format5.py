@@ -40,16 +40,16 @@ def answers(model):
     rows = houses()[:ROWS]
     said = {"distance": model.pair_distance(rows, rows[::-1])}
     if model.has_outcome:
-        said["villa"] = model.predict(rows) == "villa"
+        predicted = model.predict(rows)
+        said["predicted"] = predicted if model.spec.regresses else predicted == "villa"
     return pd.DataFrame(said).astype(float)
 
 
 def test_every_run_answers_and_scores_as_it_did(study, expected):
-    assert [run.inputs.training.learner for run in study.runs] == [
-        *("xcosil", "softnn", "knn", "triplets", "triplets")
-    ]
+    learners = [run.inputs.training.learner for run in study.runs]
+    assert learners == ["xcosil", "softnn", "knn", "triplets", "triplets", "triplets-regressor"]
     for run in study.runs:
-        saved = expected[[f"run {run.number}: distance", f"run {run.number}: villa"]]
+        saved = expected[[f"run {run.number}: distance", f"run {run.number}: predicted"]]
         assert_allclose(answers(run.models[0]), saved, rtol=1e-5)
         if run.refit_of is None:
             assert run.evaluation.score() == pytest.approx(expected[f"run {run.number}: score"][0])
@@ -89,7 +89,7 @@ def test_the_study_with_no_outcome_keeps_its_given_labels(expected):
     assert (study.running_score().count, study.judging.weights) == (5, {"garden": 0.5})
     (run,) = study.runs
     assert run.evaluation is None
-    assert_allclose(answers(run.models[0])["villa"], expected["unlabelled: villa"])
+    assert_allclose(answers(run.models[0])["predicted"], expected["unlabelled: predicted"])
 
 
 def test_a_stored_study_of_format_4_takes_answers_from_two_processes(home):

@@ -78,8 +78,12 @@ def test_a_refit_uses_every_judgement(study):
     assert len(refit.models[0].learner_.leave_one_out()) == 12
 
 
+def test_triplet_metric_with_nothing_taught_says_so(study):
+    for each in (study, Study(prices(40))):
+        assert "plain Euclidean" in finished(each.train("triplets")).notices[0]
+
+
 def test_a_learner_that_takes_none_says_so_and_stays_up_to_date(study):
-    assert "plain Euclidean" in finished(study.train("triplets")).notices[0]
     study.judge(*study.split.train[:3])
     study.set_weights({"hue": 3})
     run = finished(study.train("knn"))
@@ -148,7 +152,12 @@ def test_a_table_with_no_outcome_is_taught_and_saved_but_not_trained(wine):
     assert not opened.table.has_outcome
     assert opened.taught.learner_.weights_.equals(study.taught.learner_.weights_)
     assert "no outcome" in study.inputs.obstacle()
-    for start in (study.train, study.compare, lambda: study.compare(["euclidean"])):
+    for start in (
+        study.train,
+        study.estimate_seconds,
+        study.compare,
+        lambda: study.compare(["euclidean"]),
+    ):
         with pytest.raises(ValueError, match="no outcome"):
             start()
 

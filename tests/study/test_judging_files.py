@@ -91,6 +91,16 @@ def test_odd_ids_come_back_and_none_becomes_a_formula():
     assert said(other) == said(study)
 
 
+def test_no_line_is_taken_for_units_or_a_total():
+    ids = ["kg", "%", "Total", *map(str, range(1, 6))]
+    study, other = with_ids(*ids), with_ids(*ids)
+    study.judge_pair(0, 1, similar=True)
+    for first in range(3, 6):
+        study.judge(first, first + 1, first + 2)
+    study.judge_pair(2, 3, similar=False)
+    assert other.import_answers(study.export_answers()) == ["Imported 5 answers."]
+
+
 def test_a_file_typed_in_a_spreadsheet():
     study = with_ids("Anna", "Bo", "Céline", "0042")
     typed = (
@@ -100,6 +110,8 @@ def test_a_file_typed_in_a_spreadsheet():
         ";;;;\n"
         "row 3;can’t tell;Anna;Bo;\n"
         "Anna;not similar to;42;;\n"
+        "Checked on Monday;;;;\n"
+        "case;judgement;other;than;\n"
     )
     notes = study.import_answers(typed.encode("utf-16"))
     assert [(each.kind, *each.rows) for each in study.judging.answers] == [
@@ -108,7 +120,7 @@ def test_a_file_typed_in_a_spreadsheet():
         ("unsure", 2, 0, 1),
         ("dissimilar", 0, 3),
     ]
-    assert "Left out line 1, above the table" in notes[1]
+    assert notes[1] == "Left out line 9, with no judgement."
     assert "1 case by row number alone" in notes[-1]
 
 

@@ -19,7 +19,8 @@ Sheets = Key | Sequence[Key] | None
 class Options:
     """The caller's overrides, None where the reader decides.
 
-    `expected` holds the column names that the caller hopes to find.
+    `expected` holds the column names that the caller hopes to find. With `every_row` the header is
+    one row, and no row below it is taken for units, a remark or a total.
     """
 
     sheet: Sheets = None
@@ -28,6 +29,7 @@ class Options:
     decimal: str | None = None
     encoding: str | None = None
     expected: tuple[str, ...] = ()
+    every_row: bool = False
 
     def __post_init__(self) -> None:
         if self.header is not None and not (isinstance(self.header, Integral) and self.header >= 0):

@@ -23,9 +23,11 @@ def cut_table(grid: RawRows, options: Options, report: Report) -> Columns:
     top = _first_data_row(grid) if header is None else header
     left_out(grid.rows(slice(top)), "above the table", report.note)
     headings = grid.rows(slice(0)) if header is None else header_rows(grid, header)
+    if options.every_row:
+        headings = headings.rows(slice(1))
     names = _names(headings, report)
     body = grid.rows(slice(top + len(headings), None))
-    if len(body):
+    if len(body) and not options.every_row:
         body = data_rows(body, headings, report)
     if not len(body):
         raise TableError("There is a header or a title, but no row of data below it.", "header")
