@@ -289,6 +289,7 @@ class Inputs:
         picked = self._mask(self.references.chosen_rows)
         if not (self.training.picks_landmarks and self.training.compared_name(named) in named):
             picked &= self.data.known  # only a landmark can do without a label
+        settings |= self.judging.judgements.arguments() | self.judging.weight_arguments()
         comparison = plan_comparison(
             learners,
             table.features,
@@ -304,7 +305,6 @@ class Inputs:
             ids=table.ids,
             scoring=self.training.scoring,
             class_weight=self.training.class_weight,
-            **(self.judging.weight_arguments() | self.judging.judgements.arguments()),
             **settings,
         )
         comparison.optimistic |= bool(self.data.corrections)
