@@ -44,6 +44,8 @@ def label() -> None:
             st.success("Every training row now has a label.")
         card.choose_kind()
         review.progress(desk)
+        if not is_complete:
+            review.batch(desk)
         recent.remember("remember-labels")
     review.given(desk)
 

@@ -15,11 +15,16 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
     ("page", "written"),
     [
         ("README.md", {"wine.model"}),
-        ("docs/python.md", {"wine.model", "wine.simlab", "wine.html", "predictions.csv"}),
+        (
+            "docs/python.md",
+            {"wine.model", "wine.simlab", "wine.html", "predictions.csv", "taught.ipynb"},
+        ),
+        ("docs/labelling.md", set()),
         *((f"docs/{name}.md", set()) for name in ("advice", "baselines", "comparing", "jsl")),
         ("docs/development.md", set()),
         *((f"docs/{name}.md", set()) for name in ("embeddings", "outcomes", "scores", "splits")),
         ("docs/decisions.md", set()),
+        ("docs/portable.md", {"wine-metric.json", "wine-metric.csv"}),
         ("docs/app.md", set()),
     ],
 )

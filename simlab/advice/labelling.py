@@ -43,7 +43,7 @@ def propose_rows(
 ) -> np.ndarray:
     """The positions of the ``n`` unlabelled rows most worth labelling, the best first.
 
-    Labelling one row and asking again does better than a batch, since each label shows where the
+    For classes, asking again after each label tends to beat a batch, since labels show where the
     classes meet. Fewer rows are returned if fewer are left.
 
     Parameters

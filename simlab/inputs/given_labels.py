@@ -36,6 +36,13 @@ def takes_new_classes(source: Table) -> bool:
     return not source.has_outcome or (source.outcome == "class" and source.labels.hasnans)
 
 
+def may_take_numbers(source: Table) -> bool:
+    """Whether a table has no outcome yet, and any label that it has is a number."""
+    if source.has_outcome:
+        return False
+    return bool(np.isfinite(pd.to_numeric(source.classes, errors="coerce")).all())
+
+
 def named_class(label: Any, classes: list[Any]) -> Any:
     """The class that a label names: one of these, in any spelling that a file may use, or another.
 
@@ -99,8 +106,7 @@ def corrected(source: Table, corrections: dict[int, Any]) -> tuple[Table, dict[i
 
 def _starts_a_number(source: Table, labels: list[Any]) -> bool:
     """Whether a table with no outcome is given a ``float`` first, and not the name of a class."""
-    has_words = any(isinstance(name, str) for name in source.classes)
-    return not source.has_outcome and not has_words and isinstance(labels[0], float)
+    return may_take_numbers(source) and isinstance(labels[0], float)
 
 
 def _checked_number(label: Any) -> float:

@@ -313,10 +313,12 @@ class Prepared:
             raise ValueError(
                 f"Only training rows can be relabelled, not those at {name_all(strangers)}."
             )
+        if not self.source.has_outcome:  # no row is held out, so no class can be left untrained
+            return
         before, left = (set(each.labels.iloc[train].dropna()) for each in (self.source, self.table))
         if lost := [name for name in self.source.classes if name in before - left]:
             raise ValueError(f"That would leave {name_all(lost)} with no training row.")
-        if len(left) < 2 and self.source.has_outcome:
+        if len(left) < 2:
             raise ValueError("That would give every training row the same outcome.")
 
 

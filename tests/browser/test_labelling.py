@@ -47,5 +47,7 @@ def test_each_press_counts_once_and_for_the_row_on_screen(visitor, marked_up):
     assert [(saved.table.case_names[r], name) for r, name in saved.given_labels.items()] == given
     labels = pd.read_csv(visitor.download("Download the table"))["label"]
     assert labels.dropna().to_dict() == saved.given_labels
+    batch = pd.read_csv(visitor.download("Download the list"))["case"].str.lstrip("'")
+    assert batch.tolist() == saved.table.case_names[saved.propose(20)].tolist()
     page.get_by_role("link", name="Train with these labels").click()
     expect(page.get_by_role("heading", name="Train", level=1)).to_be_visible()

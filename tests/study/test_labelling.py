@@ -77,3 +77,12 @@ def test_a_corrected_label_is_not_a_given_one(orchard):
     study.relabel({pear: "apple", row: "fig"})
     assert study.given_labels == {row: "fig"}
     assert study.labelled_table()["fruit"][[pear, row]].tolist() == ["apple", "fig"]
+
+
+def test_a_file_with_one_number_so_far_can_be_given_more():
+    study = Study(
+        read_table(b"a,b,price\n1,4,3.5\n2,9,\n3,1,\n4,4,\n", name="x.csv", label="price")
+    )
+    study.relabel({2: 7.0})
+    assert study.table.outcome == "number"
+    assert Study.load(study.to_bytes()).table.labels.dropna().to_dict() == {0: 3.5, 2: 7.0}

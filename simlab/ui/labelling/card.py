@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from simlab.datasets.number_labels import outcome_text
-from simlab.inputs.given_labels import takes_new_classes
+from simlab.inputs.given_labels import may_take_numbers, takes_new_classes
 from simlab.reports.labelling import whole_rows
 from simlab.reports.plots.style import class_colour
 from simlab.study.study import Study
@@ -79,20 +79,23 @@ def show(desk: Desk) -> None:
 
 
 def choose_kind() -> None:
-    """Until a table has its first label, ask whether the labels are classes or numbers."""
-    if not session.study().inputs.data.known.any():
+    """Ask whether the labels are classes or numbers, while they could still be either."""
+    if _kind_is_open(session.study()):
         kinds = {"class": "Classes", "number": "Numbers"}
         widgets.segmented_control("The labels are", kinds, widgets.remembered("label-as", "class"))
 
 
+def _kind_is_open(study: Study) -> bool:
+    return may_take_numbers(study.inputs.data.source) and not study.corrections
+
+
 def _typed(study: Study) -> str | None:
     """What can be typed in: a "number", a new "class", or nothing."""
-    data = study.inputs.data
-    if not data.known.any():
+    if _kind_is_open(study):
         return widgets.latest("label-as", "class")
     if gives_numbers(study):
         return "number"
-    return "class" if takes_new_classes(data.source) else None
+    return "class" if takes_new_classes(study.inputs.data.source) else None
 
 
 def gives_numbers(study: Study) -> bool:

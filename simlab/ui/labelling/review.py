@@ -8,9 +8,12 @@ from simlab.inputs.reference_files import case_table
 from simlab.phrases import count
 from simlab.reports.exports import file_stem
 from simlab.ui import session, steps
+from simlab.ui.common import widgets
 from simlab.ui.labelling.card import gives_numbers
 from simlab.ui.labelling.desk import Desk
 from simlab.ui.text import class_chips
+
+MOST_IN_BATCH = 1000
 
 
 def progress(desk: Desk) -> None:
@@ -39,6 +42,32 @@ def progress(desk: Desk) -> None:
     if desk.skipped:
         st.button(
             f"Bring back {count(len(desk.skipped), 'skipped row')}", on_click=desk.skipped.clear
+        )
+
+
+def batch(desk: Desk) -> None:
+    """The next rows as a file, for labels that take a test or a visit."""
+    study, skipped = desk.study, list(desk.skipped)
+
+    def rows() -> bytes:
+        return to_csv(case_table(study.inputs.data, study.propose(size, skip=skipped)))
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        size = widgets.number_input(
+            "Rows to label elsewhere",
+            1,
+            MOST_IN_BATCH,
+            widgets.remembered("label-batch", 20),
+            help="For labels that take a test or a visit. Put them in your own file, and open it "
+            "again on the Data page.",
+        )
+        st.download_button(
+            "Download the list",
+            rows,
+            f"{file_stem(study.table.name)}-to-label.csv",
+            "text/csv",
+            on_click="ignore",
+            icon=":material/download:",
         )
 
 
