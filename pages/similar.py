@@ -24,6 +24,22 @@ steps.begin(
 )
 
 
+def indexed(choice: str | int, among: str) -> tuple[Metric, Cases, CaseIndex]:
+    """The metric, the cases, and their index. The page ends here while a file is awaited."""
+    metric = sources.metric_of(choice)
+    if metric is None:
+        st.stop()
+    model = metric.model
+    searched = sources.own_cases() if among == "table" else sources.other_cases(model)
+    if searched is None:
+        st.stop()
+    rows = searched.rows
+    index = state.memo("index", (model, searched), lambda: model.index(rows))
+    if searched.table is None or not (metric.is_taught or metric.run):
+        warn(state.memo("doubts", (index,), lambda: index.warnings))
+    return metric, searched, index
+
+
 def must_match_box(searched: Cases) -> list[str]:
     return widgets.multiselect(
         "Must match",
@@ -123,20 +139,10 @@ with settings:
     k = widgets.number_input("How many", 1, MOST_MATCHES, state.binding("k"), width=140)
 with st.container():
     try:
-        metric = sources.metric_of(choice)
-        if metric is None:
-            st.stop()
-        searched = sources.own_cases() if among == "table" else sources.other_cases(metric.model)
-        if searched is None:
-            st.stop()
-        index = state.memo(
-            "index", (metric.model, searched), lambda: metric.model.index(searched.rows)
-        )
+        metric, searched, index = indexed(choice, among)
     except ValueError as error:
         st.error(plain(error))
         st.stop()
-    if searched.table is None or not (metric.is_taught or metric.run):
-        warn(state.memo("doubts", (index,), lambda: index.warnings))
 with settings:
     must_match = must_match_box(searched)
 if (clicked := charts.take_choice(plane(metric, searched))) is not None:

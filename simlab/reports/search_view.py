@@ -92,6 +92,7 @@ class SearchView:
             marks.append({"name": "query", "mode": "markers", "marker": star} | place)
         for mark in marks:
             figure.add_trace(type(rings)(mark, showlegend=False, hoverinfo="skip"))
+        figure.update_traces(cliponaxis=False, selector={"type": "scatter", "hoverinfo": "skip"})
         figure.data = (*cases, *figure.data[-len(marks) :], rings)  # the picker expects these last
         return figure
 

@@ -80,7 +80,8 @@ class Fidelity:
         if self.poor:
             return (
                 "The per-column form follows the full metric poorly, because that depends on how "
-                f"columns combine. {figures} Use the model itself where the matches matter."
+                f"columns combine. {figures} Use the model itself, or train one with a diagonal "
+                "matrix, whose form is exact."
             )
         how = "closely" if self.same_nearest >= CLOSE else "only roughly"
         return f"The per-column form follows the full metric {how}. {figures}"

@@ -56,11 +56,11 @@ def own_terms(embedding: Embedding, preprocessor: Preprocessor, rows: np.ndarray
         if isinstance(embedding, Identity):
             points = inputs
         elif isinstance(embedding, Linear | Spline):
-            points = inputs @ np.linalg.qr(embedding.matrix[at].T, mode="r").T
+            points = inputs @ _compact(embedding.matrix[at])
         else:
             points = _in_context(embedding, rows, at, inputs)
         if isinstance(encoder, Category):
-            places = np.linalg.qr((points[:-1] - points[-1]).T, mode="r").T
+            places = _compact(points[:-1] - points[-1])
         elif isinstance(embedding, Linear | Spline):
             places = points if points[-1, 0] >= points[0, 0] else -points
         else:
@@ -143,6 +143,11 @@ def _in_context(
     varied = np.tile(contexts, (len(values), 1))
     varied[:, at] = np.repeat(values, len(contexts), axis=0)
     return embedding(varied).reshape(len(values), -1) / np.sqrt(len(contexts))
+
+
+def _compact(vectors: np.ndarray) -> np.ndarray:
+    """Vectors with the same lengths and angles, in no more dimensions than there are vectors."""
+    return np.linalg.qr(vectors.T).R.T
 
 
 def _along_path(points: np.ndarray) -> np.ndarray:

@@ -103,8 +103,12 @@ class Feedback:
                 _undo_button(answer, f"undo-{answer.key}")
         if not self.metric.is_taught:
             st.info(plain(self._how_it_counts()), icon=":material/info:")
-            use = {"on_click": state.change, "args": ("metric", TAUGHT)}
-            st.button("Search by the taught similarity", icon=":material/school:", **use)
+            st.button(
+                "Search by the taught similarity",
+                on_click=state.change,
+                args=("metric", TAUGHT),
+                icon=":material/school:",
+            )
         steps.link("judge", "Review all your judgements")
 
     def _give(self, answer: Answer) -> None:
@@ -122,8 +126,8 @@ class Feedback:
             self._record(answer)
             after = self._taught_rank(case)
             notice = movement(self.searched.rows.index[case], before, after)
-            if before == after:
-                notice += " One judgement moves the weights only a little."
+            if before == after and (answer.kind, after) != ("similar", 1):
+                notice += " Feedback changes the columns' weights, and here not enough to move it."
             st.session_state["feedback-effect"] = study.judging, notice
         st.toast(f"**Noted.**  \n{plain(notice)}", duration="long")
 

@@ -1,6 +1,7 @@
 """Showing the matches: a card for each, and a table with all their columns."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -67,7 +68,7 @@ def all_columns(found: Matches, query: Query, searched: Cases) -> None:
     lines["closer than"] = [
         closeness(share).removeprefix("closer than ") for share in found.closer_than
     ]
-    first = {"rank": "query", "case": query.name}
+    first: dict[str, Any] = {"rank": "query", "case": query.name}
     (given,) = query.frame.reindex(columns=searched.rows.columns).to_numpy(object)
     for name, value in zip(lines.columns[-len(given) :], given, strict=True):
         if lines[name].dtype.kind in "iuf":

@@ -146,8 +146,14 @@ def _typed(model: Model, searched: Cases, must_match: list[str]) -> Query | None
             type="tertiary",
             icon=":material/content_copy:",
         )
-        clear = {"on_click": state.change, "args": ("typed", {}), "disabled": not given}
-        st.button("Clear", type="tertiary", icon=":material/backspace:", **clear)
+        st.button(
+            "Clear",
+            on_click=state.change,
+            args=("typed", {}),
+            type="tertiary",
+            icon=":material/backspace:",
+            disabled=not given,
+        )
     if not given:
         return None
     for name, text in given.items():
@@ -160,8 +166,8 @@ def _box(searched: Cases, name: str, encoder: Encoder | None) -> None:
     value = state.current().typed.get(name, "")
     binding = widgets.bound(f"typed-{name}", value or None, partial(_type, name))
     if isinstance(encoder, Number):
-        ends = (encoder.typeable([end]) for end in encoder.span or ())
-        hint = "yyyy-mm-dd" if isinstance(encoder, Date) else " to ".join(map(as_text, ends))
+        ends = (as_text(float(f"{end:.6g}")) for end in encoder.span or ())
+        hint = "yyyy-mm-dd" if isinstance(encoder, Date) else " to ".join(ends)
     elif values := state.memo(f"values {name}", (searched,), lambda: _values(searched.rows[name])):
         choices = {None: "(any)"} | {each: each for each in [*values, value] if each}
         widgets.selectbox(plain(name), choices, binding, accept_new_options=True)
