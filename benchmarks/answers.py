@@ -15,7 +15,7 @@ import pandas as pd
 from playwright.sync_api import Page
 from sklearn.datasets import make_classification
 
-from benchmarks.clicks import SPOT, WATCH
+from benchmarks.clicks import click_times
 from benchmarks.measuring import Targets, run
 from benchmarks.visiting import chromium, drawn, new_tab, serving, settle
 from simlab import Study, Table
@@ -34,19 +34,6 @@ WATCH_QUESTION = """() => {
   const options = { once: true, capture: true };
   window.time = new Promise((done) => addEventListener("keydown", done, options)).then(shown);
 }"""
-
-
-def marker_times(page: Page, url: str) -> list[float]:
-    page.goto(f"{url}/references")
-    drawn(page, "reference-set")
-    drawn(page, "learned-space")  # the kernel is compiled
-    times = []
-    for case in range(18):
-        page.wait_for_timeout(PAUSE)
-        page.evaluate(WATCH, case + 1)
-        page.mouse.click(*page.evaluate(SPOT, [case % 3, case // 3]))
-        times.append(page.evaluate("window.times")[0])
-    return times[3:]
 
 
 def answer_times(page: Page, url: str, answers: int) -> list[float]:
@@ -72,7 +59,7 @@ def large_study() -> Study:
 def main() -> Targets:
     with chromium() as browser, serving() as server:
         page = new_tab(browser)
-        marker = median(marker_times(page, server.url))
+        marker = median(marker for marker, _ in click_times(page, server.url))
         wine = answer_times(page, f"{server.url}/judge", 40)
         large = answer_times(page, f"{server.url}/judge{server.query_for(large_study())}", 10)
     print(f"Median from a click to its marker: {marker:.0f} ms")

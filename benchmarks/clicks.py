@@ -9,6 +9,8 @@ browser draws the marker without waiting for the server.
 
 from statistics import median
 
+from playwright.sync_api import Page
+
 from benchmarks.measuring import Targets, run
 from benchmarks.visiting import chromium, drawn, new_tab, serving
 
@@ -35,19 +37,24 @@ WATCH = f"""(cases) => {{
 }}"""
 
 
-def main() -> Targets:
+def click_times(page: Page, url: str) -> list[tuple[float, float]]:
+    """The milliseconds to the marker and to the score, for each click that has a score."""
+    page.goto(f"{url}/references")
+    drawn(page, "reference-set")
+    drawn(page, "learned-space")  # the kernel is compiled
     times = []
+    for case in range(18):
+        page.wait_for_timeout(2000)
+        page.evaluate(WATCH, case + 1)
+        page.mouse.click(*page.evaluate(SPOT, [case % 3, case // 3]))
+        if case >= 3:
+            times.append(page.evaluate("window.times"))
+    return times
+
+
+def main() -> Targets:
     with chromium() as browser, serving() as server:
-        page = new_tab(browser)
-        page.goto(f"{server.url}/references")
-        drawn(page, "reference-set")
-        drawn(page, "learned-space")  # the kernel is compiled
-        for case in range(18):
-            page.wait_for_timeout(2000)
-            page.evaluate(WATCH, case + 1)
-            page.mouse.click(*page.evaluate(SPOT, [case % 3, case // 3]))
-            if case >= 3:
-                times.append(page.evaluate("window.times"))
+        times = click_times(new_tab(browser), server.url)
     marker, score = map(median, zip(*times, strict=True))
     print(f"Medians: marker {marker:.0f} ms, score {score:.0f} ms, ratio {score / marker:.2f}")
     print(f"Slowest score: {max(score for _, score in times):.0f} ms")

@@ -111,7 +111,9 @@ def main() -> Targets:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", nargs="+", type=int, default=range(100, 110))
     parser.add_argument("--no-peers", action="store_true", help="leave out metric-learn's SCML")
-    options, alone, beside = parser.parse_args(), [], []
+    options = parser.parse_args()
+    alone: list[tuple[Any, ...]] = []
+    beside: list[tuple[Any, ...]] = []
     for name in TABLES:
         table = load_dataset(name)
         X = scale(table.features.to_numpy())
