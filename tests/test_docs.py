@@ -19,7 +19,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
             "docs/python.md",
             {"wine.model", "wine.simlab", "wine.html", "predictions.csv", "taught.ipynb"},
         ),
-        ("docs/labelling.md", set()),
+        *((f"docs/{name}.md", set()) for name in ("judgements", "labelling", "similar")),
         *((f"docs/{name}.md", set()) for name in ("advice", "baselines", "comparing", "jsl")),
         ("docs/development.md", set()),
         *((f"docs/{name}.md", set()) for name in ("embeddings", "outcomes", "scores", "splits")),

@@ -99,6 +99,8 @@ class Judging:
         A question that was shown, and is to be shown until it has an answer.
     idle_weights : dict of str to (float, bool)
         The weights of columns that are not features at present, and whether each is fixed.
+    skipped : tuple of int
+        The rows that the user chose not to label, oldest first.
     """
 
     answers: tuple[Answer, ...] = ()
@@ -108,12 +110,13 @@ class Judging:
     first_answers: tuple[Answer, ...] = ()
     open_question: Triplet | None = None
     idle_weights: dict[str, tuple[float, bool]] = field(default_factory=dict)
+    skipped: tuple[int, ...] = ()
 
     @property
     def is_blank(self) -> bool:
         """Whether it holds nothing that would need saving."""
         held = self.answers or self.first_answers or self.open_question or self.all_weights
-        return not held and self.judgement_weight == 1
+        return not held and not self.skipped and self.judgement_weight == 1
 
     @property
     def teaches(self) -> bool:
@@ -131,7 +134,8 @@ class Judging:
     def rows(self) -> set[int]:
         """Every row that it names."""
         answers = (*self.answers, *self.first_answers)
-        return {row for answer in answers for row in answer.rows} | {*(self.open_question or ())}
+        judged = {row for answer in answers for row in answer.rows}
+        return judged | {*(self.open_question or ()), *self.skipped}
 
     @cached_property
     def shown(self) -> set[tuple[int, ...]]:

@@ -1,6 +1,7 @@
 """Labelling a study's rows, one after another."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,8 @@ class Labelling(StudyState):
         """The positions of the unlabelled training rows most worth labelling, the best first.
 
         It is `simlab.propose_rows` on the training rows, under the metric that any judgements and
-        column weights have taught. Fewer than ``n`` are returned if fewer are left.
+        column weights have taught. It passes over the `skipped_rows`, and any others in ``skip``.
+        Fewer than ``n`` are returned if fewer are left.
         """
         inputs = self.inputs
         data, train = inputs.data, inputs.data.split.train
@@ -27,13 +29,30 @@ class Labelling(StudyState):
             data.table.features.iloc[train],
             data.table.labels.iloc[train],
             n,
-            skip=row_mask(list(skip), len(data.table), "skip")[train],
+            skip=row_mask([*skip, *self.skipped_rows], len(data.table), "skip")[train],
             outcome=data.table.outcome if data.table.has_outcome else None,
             scaling=data.setup.scaling,
             metric=inputs.taught if inputs.judging.teaches else None,
             random_state=data.setup.seed,
         )
         return train[places]
+
+    @property
+    def skipped_rows(self) -> list[int]:
+        """The unlabelled rows that are not to be proposed, oldest first."""
+        inputs = self.inputs
+        return [row for row in inputs.judging.skipped if not inputs.data.known[row]]
+
+    def skip_rows(self, rows: Iterable[int]) -> None:
+        """Pass over some rows, so that they are not proposed again."""
+        with self._changing():
+            self._set_skipped([*self.skipped_rows, *self._row_list(rows)])
+
+    def unskip_rows(self, rows: Iterable[int] | None = None) -> None:
+        """Let some skipped rows be proposed again, or by default all of them."""
+        with self._changing():
+            back = self.skipped_rows if rows is None else self._row_list(rows)
+            self._set_skipped([row for row in self.skipped_rows if row not in back])
 
     @property
     def given_labels(self) -> dict[int, Any]:
@@ -43,3 +62,10 @@ class Labelling(StudyState):
     def labelled_table(self) -> pd.DataFrame:
         """Every row and column of the table, with the labels as they now are in the last column."""
         return labelling.labelled_table(self.inputs.data)
+
+    def _row_list(self, rows: Iterable[int]) -> list[int]:
+        return np.flatnonzero(row_mask(list(rows), len(self.inputs.data.table), "rows")).tolist()
+
+    def _set_skipped(self, rows: list[int]) -> None:
+        judging = replace(self.inputs.judging, skipped=tuple(dict.fromkeys(rows)))
+        self.inputs = self.inputs.with_judging(judging)

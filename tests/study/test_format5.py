@@ -86,6 +86,7 @@ def test_the_study_with_no_outcome_keeps_its_given_labels(expected):
     study = opened("format5_unlabelled.simlab")
     assert (study.inputs.data.source.outcome, study.table.outcome) == ("none", "class")
     assert list(study.corrections) == [9, 2, 30, 4, 17, 1]
+    assert study.skipped_rows == [12]
     assert (study.running_score().count, study.judging.weights) == (5, {"garden": 0.5})
     (run,) = study.runs
     assert run.evaluation is None

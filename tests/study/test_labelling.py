@@ -6,6 +6,8 @@ import pytest
 
 from simlab import Study, Table, propose_rows, read_table
 from simlab.datasets.spreadsheets import to_csv
+from simlab.inputs.judging import Judging
+from simlab.study.saving.judging import merge_judging
 
 
 def trees(order=range(12)):
@@ -54,6 +56,29 @@ def test_labels_are_saved_in_order_and_follow_a_corrected_file(wine, labels):
     assert study.open_file(trees(range(13, 0, -1)), "trees.csv") == []
     assert by_name(study) == given
     assert not set(study.propose(13)) & set(study.given_labels)
+
+
+def test_skipped_rows_are_saved_follow_a_corrected_file_and_can_be_brought_back(wine):
+    study = opened(wine)
+    for row in (7, 0, 3, 7):
+        study.skip_rows([row])
+    study = Study.load(study.to_bytes())
+    assert study.skipped_rows == [7, 0, 3]
+    study.open_file(trees(range(13, 0, -1)), "trees.csv")
+    assert study.table.case_names[study.skipped_rows].tolist() == ["T7", "T3"]
+    first, second = study.skipped_rows
+    assert set(study.propose(13)) == set(range(13)) - {first, second}
+    study.unskip_rows([second])
+    assert study.skipped_rows == [first]
+    study.unskip_rows()
+    assert len(study.propose(13)) == 13
+    with pytest.raises(ValueError, match="rows"):
+        study.skip_rows([13])
+
+
+def test_two_versions_of_the_skips_are_joined():
+    base, ours, theirs = (Judging(skipped=rows) for rows in [(1, 2), (2, 3), (1, 2, 4, 3)])
+    assert merge_judging(base, ours, theirs)[0].skipped == (2, 4, 3)
 
 
 def test_the_labelled_table_has_the_files_columns_and_reads_back(wine):

@@ -44,7 +44,7 @@ def test_a_row_can_be_labelled_again_or_left_as_it_is(desk):
     assert press(desk, "skip") == row != desk.row
     desk.revisited = row
     press(desk, "class", "elm")
-    assert (desk.study.given_labels, desk.skipped) == ({row: "elm"}, {})
+    assert (desk.study.given_labels, desk.study.skipped_rows) == ({row: "elm"}, [])
 
 
 @pytest.mark.parametrize("text", ["3,5", "1 200", "12 kg", "nan", "1e999"])

@@ -31,6 +31,7 @@ def _to_tree(judging: Judging) -> dict[str, Any]:
         "fixed_weights": list(judging.fixed_weights.items()),
         "idle_weights": [[name, *weight] for name, weight in judging.idle_weights.items()],
         "judgement_weight": judging.judgement_weight,
+        "skipped": judging.skipped,
     }
 
 
@@ -46,6 +47,7 @@ def _from_tree(tree: dict[str, Any]) -> Judging:
         answers(tree["first_answers"]),
         tree["open_question"] and tuple(tree["open_question"]),
         {name: (weight, fixed) for name, weight, fixed in tree["idle_weights"]},
+        tuple(tree["skipped"]),
     )
 
 
@@ -64,11 +66,14 @@ def merge_judging(base: Judging, ours: Judging, theirs: Judging) -> tuple[Judgin
     question = (theirs if ours.open_question == base.open_question else ours).open_question
     if question and question_of(question) in {each.question for each in answers}:
         question = None
+    brought_back = set(base.skipped) - (set(ours.skipped) & set(theirs.skipped))
+    skipped = [row for row in theirs.skipped + ours.skipped if row not in brought_back]
     merged = Judging(
         distinct(answers),
         judgement_weight=weights.pop(None),
         first_answers=theirs.first_answers + later,
         open_question=question,
+        skipped=tuple(dict.fromkeys(skipped)),
     )
     return merged.with_all_weights(weights, ours.weights | theirs.weights), clash
 

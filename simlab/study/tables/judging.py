@@ -31,7 +31,11 @@ class JudgingMove:
             else:
                 lost_weights[name] = weight
         taken = replace(
-            judging, answers=answers, first_answers=first_answers, open_question=question
+            judging,
+            answers=answers,
+            first_answers=first_answers,
+            open_question=question,
+            skipped=tuple(places[row] for row in judging.skipped if row in places),
         )
         self.taken = taken.with_all_weights(weights, match.new.features.columns)
         self.rest = Judging(
@@ -77,6 +81,7 @@ def joined(main: Judging, other: Judging) -> Judging:
             *main.first_answers,
         ),
         open_question=main.open_question or other.open_question,
+        skipped=tuple(dict.fromkeys(other.skipped + main.skipped)),
     )
     return both.with_all_weights(other.all_weights | main.all_weights, other.weights | main.weights)
 

@@ -1,4 +1,4 @@
-"""One visitor's labelling: the row on screen, the rows skipped, and what each press does."""
+"""One visitor's labelling: the row on screen, and what each press does."""
 
 import re
 from dataclasses import dataclass, field
@@ -12,12 +12,12 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
 @dataclass
 class Desk:
-    """What the page remembers of one study and table. The labels themselves are the study's.
+    """What the page remembers of one study and table. The labels and skips are the study's.
 
     Attributes
     ----------
-    skipped : dict
-        For each skipped row, oldest first, how many labels had been given by then.
+    labels_at_skip : dict
+        For each row that was skipped here, how many labels had been given by then.
     revisited : int or None
         A labelled row that the user has asked to label again.
     news, refused : str, bool
@@ -26,7 +26,7 @@ class Desk:
 
     study: Study
     table: str  # the fingerprint of the table as it was read
-    skipped: dict[int, int] = field(default_factory=dict)
+    labels_at_skip: dict[int, int] = field(default_factory=dict)
     revisited: int | None = None
     news: str = ""
     refused: bool = False
@@ -38,9 +38,9 @@ class Desk:
         if self.revisited in self.study.given_labels:
             return self.revisited
         inputs = self.study.inputs
-        basis = inputs.data, inputs.judging, list(self.skipped)
+        basis = inputs.data, inputs.judging
         if self._proposal[0] != basis:
-            rows = self.study.propose(skip=self.skipped)
+            rows = self.study.propose()
             self._proposal = basis, int(rows[0]) if len(rows) else None
         return self._proposal[1]
 
@@ -48,7 +48,9 @@ class Desk:
     def latest(self) -> int | None:
         """The row that was last labelled or skipped, which is the one that Undo takes back."""
         given = list(self.study.given_labels)
-        skipped_since = [row for row, labels in self.skipped.items() if labels >= len(given)]
+        skipped_since = [
+            row for row in self.study.skipped_rows if self.labels_at_skip.get(row, 0) >= len(given)
+        ]
         return next(reversed(given + skipped_since), None)
 
     def apply(self, press: dict[str, Any]) -> None:
@@ -72,7 +74,8 @@ class Desk:
             self.revisited = None
             if revisited:
                 return f"Kept the label of {name}."
-            self.skipped[row] = len(self.study.given_labels)
+            self.study.skip_rows([row])
+            self.labels_at_skip[row] = len(self.study.given_labels)
             return f"Skipped {name}."
         self.study.relabel({row: self._label(action, press["text"])})
         self.revisited = None
@@ -80,7 +83,8 @@ class Desk:
 
     def _undo(self, row: int, name: str) -> str:
         self.revisited = None
-        if self.skipped.pop(row, None) is not None:
+        if row in self.study.skipped_rows:
+            self.study.unskip_rows([row])
             return f"Took back the skip of {name}."
         self.study.relabel({row: None})
         return f"Took back the label of {name}."

@@ -39,18 +39,16 @@ def progress(desk: Desk) -> None:
         icon=":material/download:",
         help="Every row and column, with the labels in the last column.",
     )
-    if desk.skipped:
-        st.button(
-            f"Bring back {count(len(desk.skipped), 'skipped row')}", on_click=desk.skipped.clear
-        )
+    if skipped := study.skipped_rows:
+        st.button(f"Bring back {count(len(skipped), 'skipped row')}", on_click=study.unskip_rows)
 
 
 def batch(desk: Desk) -> None:
     """The next rows as a file, for labels that take a test or a visit."""
-    study, skipped = desk.study, list(desk.skipped)
+    study = desk.study
 
     def rows() -> bytes:
-        return to_csv(case_table(study.inputs.data, study.propose(size, skip=skipped)))
+        return to_csv(case_table(study.inputs.data, study.propose(size)))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         size = widgets.number_input(
