@@ -44,6 +44,13 @@ def test_a_study_and_a_model_find_the_librarys_matches_for_a_row(saved):
         assert set(rows) < set(found)
 
 
+@pytest.mark.parametrize("typed", [["firmness=5,5", "--decimal", ","], ["firmness=$5.50"]])
+def test_a_typed_number_is_read_as_in_a_file(saved, typed):
+    folder, model, rows = saved
+    found = printed(folder / "fruit.simlab", *typed)
+    assert found["case"].tolist() == model.nearest({"firmness": 5.5}, rows)["case"].tolist()
+
+
 def test_typed_values_and_a_file_may_give_only_some_columns(saved, tmp_path):
     folder, model, rows = saved
     found = printed(folder / "fruit.simlab", "firmness=5.5", "-k", 2)

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from simlab import archive
+from simlab.datasets.encoders import Number
+from simlab.datasets.reading.limits import TableError
 from simlab.model import Model
 from simlab.model.predictions import read_cases
 from simlab.model.search import CaseIndex, Matches, closeness, named_rows, searchable
@@ -64,6 +66,28 @@ class Searcher:
         self.warnings += [f"In {file.name}: {sentence}" for sentence in found.warnings]
         column = self._id_column if self._id_column in found.rows else None
         return named_rows(found.rows, self.model.preprocessor_.columns, column)
+
+    def typed(self, values: dict[str, str], decimal: str | None) -> dict[str, Any]:
+        """A typed query, with its numbers read as those of a file are, such as $20,000 or 0,5."""
+        encoders = self.model.preprocessor_.encoders
+        numbers = {
+            name: text
+            for name, text in values.items()
+            if text and type(encoders.get(name)) is Number
+        }
+        if not numbers:
+            return values
+        content = pd.DataFrame([numbers]).to_csv(sep="\t", index=False).encode()
+        layout = {"header": 1, "separator": "\t", "decimal": decimal, "encoding": "utf-8"}
+        try:
+            found = read_cases(self.model, content, name="query.tsv", **layout)
+        except TableError as error:
+            typed = listing(f"{name}={text}" for name, text in numbers.items())
+            raise ValueError(
+                f"A number is unclear in {typed}. Write it like 1500 or 1.5, or give --decimal."
+            ) from error
+        self.warnings += found.warnings
+        return values | found.rows.iloc[0].dropna().to_dict()
 
     def positions(self, rows: pd.DataFrame, numbers: list[int], names: list[str]) -> list[int]:
         """The positions of the rows with some numbers from 1, and of those with some names."""

@@ -110,7 +110,8 @@ def similar(
         index = searcher.index(among, options | {"sheet": among_sheet or (None if file else sheet)})
         found = None
         if query:
-            found = index.search(searcher.read(file, options) if file else typed, k, must_match)
+            queries = searcher.read(file, options) if file else searcher.typed(typed, decimal)
+            found = index.search(queries, k, must_match)
         elif row or case:
             own = searcher.positions(index.rows, row or [], case or [])
             found = index.search(index.rows.iloc[own], k, must_match, exclude=own)

@@ -150,6 +150,7 @@ def train(
                 "--costs": costs,
                 "--threshold": threshold,
                 "--refit": refit,
+                "--judgement-weight": judgement_weight is not None,
             }
             _check_teaching(study, [flag for flag, given in needing.items() if given], outcome)
             study.taught.save(out)

@@ -37,6 +37,11 @@ def as_frame(X: Any) -> pd.DataFrame:
         X = [X]
     if not has_names(X):
         array = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
+        if array.ndim == 0:
+            raise ValueError(
+                f"Expected rows and columns, got {type(X).__name__}. Give a frame or an array, "
+                "such as table.features after table = read_table(path)."
+            )
         if array.ndim != 2:
             raise ValueError(
                 f"Expected a table of rows and columns, got {array.ndim} dimension(s). "

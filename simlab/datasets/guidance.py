@@ -125,6 +125,12 @@ class Guidance:
         }
 
 
+def check_guidance_names(arguments: Mapping[str, Any], function: str) -> None:
+    """Refuse any other keyword, as Python would if the function listed these."""
+    if strangers := [name for name in arguments if name not in ARGUMENTS]:
+        raise TypeError(f"{function}() got an unexpected keyword argument '{strangers[0]}'")
+
+
 def check_weight(weight: Any, name: str) -> float:
     if not isinstance(weight, Real) or not 0 <= float(weight) <= HEAVIEST:
         raise ValueError(f"{name} must be a number from 0 to {HEAVIEST:,.0f}; got {weight!r}.")

@@ -43,7 +43,7 @@ class Judgements:
     ) -> "Judgements":
         """Checked judgements on a table with so many rows."""
         given = {"triplets": triplets, "similar": similar, "dissimilar": dissimilar}
-        return cls(**{name: _positions(rows, name, n_rows) for name, rows in given.items()})
+        return cls(*(checked_positions(given[name], WIDTHS[name], n_rows, name) for name in WIDTHS))
 
     def __len__(self) -> int:
         return len(self.triplets) + len(self.similar) + len(self.dissimilar)
@@ -74,8 +74,8 @@ class Judgements:
         return Judgements(*(each[~np.isin(each, rows).any(axis=1)] for each in kinds))
 
 
-def _positions(given: Any, name: str, n_rows: int) -> np.ndarray:
-    width = WIDTHS[name]
+def checked_positions(given: Any, width: int, n_rows: int, name: str) -> np.ndarray:
+    """Pairs or triplets of different rows of a table. ``name`` is the argument's, for errors."""
     layout = "(a, nearer, farther)" if width == 3 else "(a, b)"
     wanted = f"{name} must be rows of {width} positions in X, {layout}, as whole numbers"
     try:

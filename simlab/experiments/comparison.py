@@ -13,7 +13,7 @@ from simlab.datasets.class_weights import class_weights
 from simlab.datasets.encoders import settle_types
 from simlab.datasets.frames import as_frame, as_labels
 from simlab.datasets.groups import group_codes
-from simlab.datasets.guidance import Guidance
+from simlab.datasets.guidance import Guidance, check_guidance_names
 from simlab.datasets.leaks import leak_notices
 from simlab.datasets.preprocessing import Preprocessor
 from simlab.datasets.scores import USUAL, headline_score
@@ -67,6 +67,7 @@ def plan_comparison(
     **guiding: Any,
 ) -> Comparison:
     """`compare`'s result before any of its cells has run."""
+    check_guidance_names(guiding, "compare")
     X = settle_types(as_frame(X))
     y = label_series(as_labels(y), len(X))
     given = titled_learners(() if learners is None else learners)

@@ -70,7 +70,14 @@ def named_class(label: Any, classes: list[Any]) -> Any:
     if pd.api.types.is_bool(example) and text in ("True", "False"):
         return text == "True"
     if pd.api.types.is_bool(example) or (number := whole_number(text)) is None:
-        raise ValueError(f"A new class must be like the others, {name_all(classes)}, not {text!r}.")
+        hint = (
+            " For a numeric outcome, give every label as a float."
+            if isinstance(label, float)
+            else ""
+        )
+        raise ValueError(
+            f"A new class must be like the others, {name_all(classes)}, not {text!r}.{hint}"
+        )
     return number if isinstance(example, Integral) else float(number)
 
 

@@ -17,8 +17,7 @@ from simlab.datasets.cases import Cases
 from simlab.datasets.class_weights import class_weights
 from simlab.datasets.frames import to_pandas
 from simlab.datasets.groups import group_codes
-from simlab.datasets.guidance import ARGUMENTS as GUIDANCE_ARGUMENTS
-from simlab.datasets.guidance import Guidance
+from simlab.datasets.guidance import Guidance, check_guidance_names
 from simlab.datasets.labels import has_fractions, split_labels
 from simlab.datasets.outcomes import OUTCOMES, Classes, Numbers, Outcome, is_ordered, outcome_for
 from simlab.datasets.scores import find_score
@@ -478,6 +477,11 @@ class Learner(CallbackSupportMixin, BaseEstimator):
     def _lacks_outcome(self, y: Any, n_rows: int, guided: bool) -> bool:
         """Whether it can do without an outcome, and y holds none of the kind that it declares."""
         if self.spec.needs_outcome:
+            if y is None and guided:
+                raise ValueError(
+                    f"{self.spec.title} requires y to be passed, but the target y is None. "
+                    "TripletMetric learns from judgements and weights alone."
+                )
             return False
         if y is None:
             return True
@@ -485,8 +489,7 @@ class Learner(CallbackSupportMixin, BaseEstimator):
         return (is_empty and guided) or has_fractions(y)
 
     def _with_guidance(self, problem: Problem, arguments: dict[str, Any]) -> Problem:
-        if strangers := [name for name in arguments if name not in GUIDANCE_ARGUMENTS]:
-            raise TypeError(f"fit() got an unexpected keyword argument '{strangers[0]}'")
+        check_guidance_names(arguments, "fit")
         if not arguments:
             return problem
         guidance = Guidance.of(len(problem.X), self._feature_names(), **arguments)

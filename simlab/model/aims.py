@@ -43,9 +43,7 @@ def divide(
                 f"{given[0]} is for classes, but {learner.spec.title} predicts numbers or grades."
             )
         return None, arguments
-    if y is None and not (given or learner.spec.needs_outcome):
-        return None, arguments
-    if has_fractions(y):
+    if y is not None and has_fractions(y):
         raise ValueError(
             f"Unknown label type: continuous. {learner.spec.title} learns from classes, but these "
             f"outcomes are numbers with fractions. {USE_A_REGRESSOR}"

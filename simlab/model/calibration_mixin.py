@@ -127,6 +127,7 @@ class CalibrationMixin:
         return twin
 
     def _unfamiliarity(self, rows: np.ndarray) -> pd.DataFrame:
+        self._calibration.predictor.check_outcome()
         known, limits = self._calibration.known, self._calibration.limits
         if known is None or limits is None:
             raise ValueError(

@@ -19,9 +19,10 @@ from simlab.objectives.judgement_odds import JudgementOdds
 class JudgingMixin:
     """`Model` documents the attributes."""
 
-    column_weights: Any
-    fixed_weights: Any
-    judgement_weight: float
+    # A model that was pickled before it had these parameters takes them from its class.
+    column_weights: Any = None
+    fixed_weights: Any = None
+    judgement_weight: float = 1.0
     preprocessor_: Preprocessor
     predictor_: Predictor
 

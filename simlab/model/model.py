@@ -406,6 +406,7 @@ class Model(
     def reference_cases(self) -> tuple[pd.DataFrame, np.ndarray]:
         """The case base in the user's units, as the ``(X_ref, y_ref)`` that XCoSiL takes."""
         check_is_fitted(self)
+        self.predictor_.check_outcome()
         cases = self.preprocessor_.unscale(self.case_base.points)
         return cases.set_axis(self.reference_names_), self.case_base.targets
 
@@ -414,6 +415,7 @@ class Model(
         """Each row's learned distances to its k nearest references, and their positions."""
         check_count(k, "k")
         rows = self._new_rows(X)
+        self.predictor_.check_outcome()
         return self.case_base.embedded(self.embedding_).nearest(self.embedding_(rows), k)
 
     def save(self, path: str | os.PathLike[str]) -> None:

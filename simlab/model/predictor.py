@@ -232,12 +232,16 @@ class Predictor:
                 return scores
         return (self._ask_directly("predict", X)[:, None] == classes).astype(float)
 
-    def _ask_directly(self, method: str, X: np.ndarray, *arguments: Any) -> Any:
+    def check_outcome(self) -> None:
+        """Refuse what rests on an outcome, if the learner was fitted with none."""
         if not self.learner.has_outcome:
             raise ValueError(
                 "This model was fitted with no outcome, so it has nothing to predict. It measures "
                 "distances: see nearest, pair_distance and transform."
             )
+
+    def _ask_directly(self, method: str, X: np.ndarray, *arguments: Any) -> Any:
+        self.check_outcome()
         if self.classifier is None:
             return getattr(self.learner, method)(self.learner.named(X), *arguments)
         # A classifier that only stores its cases is quick to fit, and not worth their memory.

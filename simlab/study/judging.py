@@ -66,6 +66,8 @@ class JudgingMixin(StudyState):
 
     def judge_pair(self, a: int, b: int, *, similar: bool, source: Source = "given") -> Answer:
         """Say that two rows are similar, or that they are not."""
+        if similar not in (True, False):
+            raise ValueError(f"similar must be True or False; got {similar!r}.")
         return self._answer("similar" if similar else "dissimilar", (a, b), source)
 
     def undo_answer(self) -> Answer | None:
@@ -81,8 +83,10 @@ class JudgingMixin(StudyState):
             self._set_judging(judging)
         return last
 
-    def remove_answers(self, places: Iterable[int | Answer]) -> None:
+    def remove_answers(self, places: Iterable[int | Answer] | int | Answer) -> None:
         """Remove some answers, given as themselves or by their places in `answer_table`."""
+        if not isinstance(places, Iterable):
+            places = [places]
         with self._changing():
             answers = [self._find_answer(place) for place in places]
             self._set_judging(self._with_question_kept().without_answers(answers))
@@ -135,6 +139,8 @@ class JudgingMixin(StudyState):
         A weight is a prior that the evidence can overrule, unless it is ``fixed``. That is True
         for all of these, or names some. Columns that are not named keep their weights.
         """
+        if not isinstance(weights, Mapping | pd.Series):
+            raise ValueError(f"Give each column's weight, as in {{'Age': 3}}; got {weights!r}.")
         with self._changing():
             features = self.inputs.data.table.features.columns
             weights = dict(weights)

@@ -29,7 +29,7 @@ class Labelling(StudyState):
             data.table.features.iloc[train],
             data.table.labels.iloc[train],
             n,
-            skip=row_mask([*skip, *self.skipped_rows], len(data.table), "skip")[train],
+            skip=np.isin(train, self._row_list(skip, "skip") + self.skipped_rows),
             outcome=data.table.outcome if data.table.has_outcome else None,
             scaling=data.setup.scaling,
             metric=inputs.taught if inputs.judging.teaches else None,
@@ -63,8 +63,9 @@ class Labelling(StudyState):
         """Every row and column of the table, with the labels as they now are in the last column."""
         return labelling.labelled_table(self.inputs.data)
 
-    def _row_list(self, rows: Iterable[int]) -> list[int]:
-        return np.flatnonzero(row_mask(list(rows), len(self.inputs.data.table), "rows")).tolist()
+    def _row_list(self, rows: Iterable[int], argument: str = "rows") -> list[int]:
+        listed = list(rows) if isinstance(rows, Iterable) else [rows]
+        return np.flatnonzero(row_mask(listed, len(self.inputs.data.table), argument)).tolist()
 
     def _set_skipped(self, rows: list[int]) -> None:
         judging = replace(self.inputs.judging, skipped=tuple(dict.fromkeys(rows)))

@@ -178,6 +178,9 @@ class Study(JudgingMixin, Labelling):
 
         The table as it was read is kept, and held-out rows' labels cannot be changed. A generated
         set is generated again, unless it holds one of these rows: it then counts as picked.
+
+        In a table with no outcome, the first label decides the kind: a ``float`` such as 25000.0
+        starts a numeric outcome, and text or an ``int`` names a class.
         """
         with self._changing():
             before = self.inputs

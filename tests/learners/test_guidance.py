@@ -1,5 +1,7 @@
 """Judgements and column weights beside an outcome, and keeping held-out rows out of them."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,6 +20,7 @@ from simlab import (
     XCoSiLRegressor,
     compare,
     cross_validate,
+    explain,
 )
 from simlab.datasets.guidance import Guidance
 from simlab.learners import training_rows
@@ -201,3 +204,25 @@ def test_a_comparison_says_who_goes_without():
     assert result.summary().index[0].startswith("TripletMetric")
     with pytest.raises(ValueError, match="LMNN takes no judgements"):
         cross_validate(LMNN(), X, X["b"] > 0, 3, triplets=TRIPLETS)
+
+
+def test_a_model_that_was_pickled_without_the_weights_parameters_still_works(wine):
+    model = Model(XCoSiL(epochs=1)).fit(wine.features, wine.labels)
+    for name in ("column_weights", "fixed_weights", "judgement_weight"):
+        del vars(model)[name]
+    assert repr(model) == "Model(learner=XCoSiL(epochs=1))"
+    assert Model.load(model.to_bytes()).judgement_weight == 1
+
+
+def test_what_needs_an_outcome_says_so(wine):
+    X = wine.features
+    model = Model(TripletMetric()).fit(X)
+    for call in (model.nearest_references, model.is_unfamiliar, partial(explain, model)):
+        with pytest.raises(ValueError, match="fitted with no outcome"):
+            call(X[:1])
+    with pytest.raises(ValueError, match="TripletMetric learns from judgements"):
+        Model(XCoSiL()).fit(X, triplets=[(0, 1, 2)])
+    with pytest.raises(
+        TypeError, match=r"compare\(\) got an unexpected keyword argument 'n_split'"
+    ):
+        compare(["knn"], X, wine.labels, n_split=3)

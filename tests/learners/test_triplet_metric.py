@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
 from scipy.stats import hmean
+from sklearn import config_context
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 
@@ -197,6 +198,23 @@ def test_before_any_answer_an_interval_lies_on_both_sides_of_its_weight():
     assert ends.loc["x1"].tolist() == [3, 3]
     assert (ends["low"].drop("x1") < 0.6 * learner.weights_.drop("x1")).all()
     assert (ends["high"].drop("x1") > 1.6 * learner.weights_.drop("x1")).all()
+
+
+def test_before_any_answer_the_intervals_hold_four_fifths_of_the_prior():
+    prior = np.exp(np.random.default_rng(1).normal(scale=2, size=(5000, X.shape[1])))
+    prior /= prior.mean(axis=1, keepdims=True)
+    low, high = TripletMetric(random_state=0).fit(X).weight_intervals_.to_numpy().T
+    assert np.mean((low < prior) & (prior < high)) == pytest.approx(0.8, abs=0.05)
+
+
+def test_a_pipeline_routes_judgements():
+    triplets = answered(SEEN, random_triplets(20, 60))
+    with config_context(enable_metadata_routing=True):
+        steps = make_pipeline(TripletMetric().set_fit_request(triplets=True))
+        routed = steps.fit(X, triplets=triplets)[-1]
+    pd.testing.assert_series_equal(
+        routed.weights_, TripletMetric().fit(X, triplets=triplets).weights_
+    )
 
 
 @pytest.mark.slow

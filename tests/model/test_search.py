@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import FunctionTransformer
 
-from simlab import NCA, CCoAT, Model, SimlabWarning, TripletMetric
+from simlab import NCA, CCoAT, Model, SimlabWarning, Table, TripletMetric
 from simlab.model.search import index as index_module
 from simlab.model.search.sieve import sieve
 from tests.model.searching import FEATURES, KINDS, cars, model_with, plain_distances
@@ -259,7 +259,7 @@ def test_a_query_can_pass_over_its_own_row_but_not_its_twin(model):
     found = model.index(cases).search(cases.iloc[[0, 1]], k=9, include_self=False)
     assert [set(each) for each in found.positions.reshape(2, 3)] == [{1, 2, 3}, {0, 2, 3}]
     assert found.frame.loc[0].tolist() == ["a", 1, "twin", 0.0]
-    stranger = cases.iloc[[2]].set_axis(["a"])
+    stranger = CARS.iloc[[5]].set_axis(["a"])
     assert len(model.nearest(stranger, cases, k=9, include_self=False)) == 4
     assert model.index(cases).search(cases.iloc[[3]], 1, exclude=[0]).positions.tolist() == [3]
     with pytest.raises(ValueError, match="exclude must give"):
@@ -274,6 +274,22 @@ def test_a_query_with_no_label_is_known_by_its_values(model):
     assert model.nearest(part, CARS, include_self=False)["case"][0] == "car 0"
     twins = CARS[FEATURES].to_numpy()[[0, 0]]
     assert model.nearest(twins, twins, include_self=False)["case"].tolist() == [1, 0]
+
+
+def test_a_query_is_known_among_cases_that_are_labelled_in_another_way(model):
+    rows = CARS[FEATURES].iloc[[0, 1, 2, 3, 0]].reset_index(drop=True)
+    for among in (Table(rows), rows.to_numpy(), rows.set_axis(list("abcde"))):
+        found = model.index(among).search(rows.iloc[[4, 2]], k=9, include_self=False)
+        assert [set(each) for each in found.positions.reshape(2, 4)] == [{0, 1, 2, 3}, {0, 1, 3, 4}]
+    unnamed = pd.Series(rows.iloc[2].to_dict())
+    assert 2 not in model.nearest(unnamed, rows, include_self=False)["case"].tolist()
+
+
+def test_must_match_refuses_values_and_a_table_is_no_query(model):
+    with pytest.raises(ValueError, match="Give their values in the query"):
+        model.nearest(CARS.iloc[[0]], CARS, must_match={"age": 3})
+    with pytest.raises(ValueError, match=r"got Table\..*table\.features"):
+        model.nearest(Table(CARS), CARS)
 
 
 def test_cases_are_embedded_once_over_many_calls():

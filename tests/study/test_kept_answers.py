@@ -40,6 +40,28 @@ def test_they_follow_sorted_rows_and_renamed_columns(study):
     assert "Kept 5 answers and 2 column weights from houses.csv." in study.carryover.followed
 
 
+@pytest.mark.parametrize("rows", [slice(None, None, -1), slice(1, None)])
+@pytest.mark.parametrize("label", ["kind", "age"])
+def test_answers_that_were_learned_from_still_are_in_a_corrected_file(wine, rows, label):
+    study = study_of(houses(), wine, label=label)
+    answer(study, 25)
+    held_out = len(study.split.test)
+    study.open_file(csv(houses()[rows]), "corrected.csv")
+    assert len(study.judging.answers) > 20
+    assert not study.answer_table()["held_out"].any()
+    assert len(study.split.test) >= held_out - 1
+
+
+def test_answers_on_nearly_every_row_leave_a_new_outcome_its_test_rows(wine):
+    study = study_of(houses().drop(columns="kind"), wine, outcome="none")
+    for row in range(0, 60, 3):
+        study.judge(row, row + 1, row + 2)
+    notes = study.open_file(csv(houses()), "labelled.csv", label="kind", outcome="class")
+    unused = study.answer_table()["held_out"].sum()
+    assert len(study.split.test) == 12
+    assert f"holds out a row of {unused} answers" in notes[-1]
+
+
 def test_what_does_not_fit_is_set_aside_and_returns(study):
     before = said(study)
     notes = study.open_file(csv(houses().drop(index=11, columns="walls")), "short.csv")

@@ -9,8 +9,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from simlab.arguments import check_count
-from simlab.datasets.guidance import Guidance
-from simlab.datasets.judgements import Judgements
+from simlab.datasets.guidance import ARGUMENTS, Guidance
+from simlab.datasets.judgements import checked_positions
 from simlab.embeddings import Linear
 from simlab.learners import options
 from simlab.learners.base import Learner
@@ -37,9 +37,8 @@ class TripletMetric(MetricLearner):
     Parameters
     ----------
     diagonal : bool, default=True
-        With False it goes on to a full matrix, which pays from about a hundred judgements, and
-        only if the judge combines columns. `ask`, `leave_one_out` and the intervals still rest on
-        the weights alone.
+        With False it goes on to a full matrix, which pays only if the judge combines columns.
+        `ask`, `leave_one_out` and the intervals still rest on the weights alone.
     random_state : int, RandomState or None, default=None
         Seeds the questions and the intervals. The weights do not depend on it.
 
@@ -49,7 +48,8 @@ class TripletMetric(MetricLearner):
     weights_ : Series
         By column. Each multiplies a squared difference, and 1 is an ordinary column.
     weight_intervals_ : DataFrame
-        The ``low`` and ``high`` ends of the range in which each weight lies with probability 0.8.
+        The ``low`` and ``high`` ends of the range in which each weight lies with probability 0.8,
+        widened if need be to hold the weight itself.
 
     Examples
     --------
@@ -84,6 +84,8 @@ class TripletMetric(MetricLearner):
         "seed_": "",
     }
 
+    __metadata_request__fit: ClassVar[dict[str, None]] = dict.fromkeys(ARGUMENTS)
+
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "diagonal": ["boolean"],
         "random_state": ["random_state"],
@@ -116,16 +118,10 @@ class TripletMetric(MetricLearner):
     @property
     def weight_intervals_(self) -> pd.DataFrame:
         weights = self.weights_
-        ends = pd.DataFrame({"low": weights, "high": weights})
-        if (uncertain := np.ptp(self.weight_draws_, axis=1) > 1e-12).any():
-            # Only ratios matter, so each draw is first scaled to agree with the weights on average.
-            own = self.learned_weights_[uncertain, None]
-            gaps = np.log(self.weight_draws_[uncertain] / own)
-            gaps -= np.average(gaps, axis=0, weights=own[:, 0])
-            gaps = np.quantile(gaps, [0.5 - INTERVAL / 2, 0.5 + INTERVAL / 2], axis=1).T
-            factors = np.exp(gaps.clip([-np.inf, 0], [0, np.inf]))
-            ends.loc[uncertain] = np.minimum(own * factors, own.sum())
-        return ends
+        low, high = np.quantile(
+            self.weight_draws_, [0.5 - INTERVAL / 2, 0.5 + INTERVAL / 2], axis=1
+        )
+        return pd.DataFrame({"low": np.minimum(weights, low), "high": np.maximum(weights, high)})
 
     def leave_one_out(self) -> np.ndarray:
         """The probability that the other judgements give each one. Below 0.2, it contradicts them.
@@ -144,7 +140,7 @@ class TripletMetric(MetricLearner):
         """
         check_count(n, "n")
         X = self._new_rows(X)
-        asked = Judgements.of(len(X), avoid).triplets
+        asked = checked_positions(avoid, 3, len(X), "avoid")
         if len(X) == self.n_rows_:
             asked = np.vstack([asked, self.asked_])
         rng = np.random.default_rng([self.seed_, len(self.support_), len(asked)])

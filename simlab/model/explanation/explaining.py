@@ -63,6 +63,7 @@ def explain(
     if not isinstance(model, Model):
         raise ValueError(f"explain needs a fitted Model; got {type(model).__name__}.")
     check_is_fitted(model)
+    model.predictor_.check_outcome()
     if not model.spec.has_metric:
         raise ValueError(
             f"{type(model.learner_).__name__} predicts without a distance between cases, so it has "

@@ -1,7 +1,7 @@
 """`CaseIndex`, which embeds a table's cases once and answers queries among them."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -108,7 +108,7 @@ class CaseIndex:
             passed_over = np.where(passed_over < 0, own, passed_over)
 
         wanted = {name: self._comparer.values(name).of(rows.frame[name]) for name in required}
-        usable, refusals = _answerable(rows, wanted)
+        usable, refusals = _answerable(rows, wanted, sentences)
         sentences += refusals + self._weightless(rows, usable)
 
         searched = k + int((passed_over >= 0).any())
@@ -131,10 +131,10 @@ class CaseIndex:
 
     def why(self, query: Any, case: Any) -> pd.DataFrame:
         """`Matches.why` for one query and any case, which is given by its label."""
-        rows, _ = self._read(query, [])
+        rows, sentences = self._read(query, [])
         if len(rows.frame) != 1:
             raise ValueError(f"why takes one query; got {len(rows.frame):,}.")
-        _answerable(rows, {})
+        _answerable(rows, {}, sentences)
         positions = np.flatnonzero(self._cases.frame.index.isin([case]))
         if len(positions) != 1:
             raise ValueError(
@@ -156,6 +156,8 @@ class CaseIndex:
         return self._comparer.closer_than(np.asarray(distance, dtype=float), given)[()]
 
     def _required(self, must_match: Columns) -> list[str]:
+        if isinstance(must_match, Mapping):
+            raise ValueError("must_match takes a list of columns. Give their values in the query.")
         required = _listed(must_match)
         for name in required:
             if name not in self._cases.frame:
@@ -238,10 +240,13 @@ def _listed(columns: Columns) -> list[str]:
     return list(dict.fromkeys(str(name) for name in names))
 
 
-def _answerable(queries: Rows, wanted: dict[str, np.ndarray]) -> tuple[np.ndarray, list[str]]:
+def _answerable(
+    queries: Rows, wanted: dict[str, np.ndarray], doubts: list[str]
+) -> tuple[np.ndarray, list[str]]:
     """The mask of the queries that can be answered, and sentences on the others.
 
-    ``wanted`` has their values in the required columns. If no query is left, it is an error.
+    ``wanted`` has their values in the required columns. If no query is left, it is an error,
+    which repeats the ``doubts`` about them, as those may hold the cause.
     """
     lacks = {"no value in any column of the model": np.asarray(~queries.known.any(axis=1))}
     for name, values in wanted.items():
@@ -252,7 +257,7 @@ def _answerable(queries: Rows, wanted: dict[str, np.ndarray]) -> tuple[np.ndarra
         usable &= ~lacking
         if not usable.any():
             subject = "The query gives" if len(usable) == 1 else "The queries give"
-            raise ValueError(f"{subject} {reason}.")
+            raise ValueError(" ".join([f"{subject} {reason}.", *doubts]))
         if named:
             sentences.append(f"There are no matches for a query that gives {reason}: {named}.")
     return usable, sentences

@@ -61,7 +61,7 @@ class SearchMixin:
             Columns of ``among``, such as an id, in which a case must have the query's value.
         include_self : bool, default=True
             If False, a query's own row is passed over: the case with its label and its values or,
-            for a query with no label, the first that has all its values.
+            failing that, one that has all its values.
 
         Returns
         -------

@@ -63,16 +63,27 @@ def matching_groups(
 def own_rows(queries: Rows, cases: Rows, owners: np.ndarray, has_labels: bool) -> np.ndarray:
     """For each query, the position of the case that it is, or −1.
 
-    That case has the query's label and the values that it gives. If queries have no labels, it has
-    all the same values and gaps, and if possible the same position. ``owners`` gives each feature's
-    input column.
+    That case has the query's label and the values that it gives. Failing that, it has all the same
+    values and gaps, since a Table or an array labels its rows in its own way. ``owners`` gives each
+    feature's input column.
     """
     own = np.full(len(queries.frame), -1)
-    if not has_labels:
-        keys = ([*rows.scaled.T, *rows.known.T] for rows in (cases, queries))
-        for numbers, twins in matching_groups(*keys):
-            own[numbers] = np.where(np.isin(numbers, twins), numbers, twins[0])
+    if has_labels:
+        own = _namesakes(queries, cases, owners)
+    if (own >= 0).all():
         return own
+    index = queries.frame.index
+    likeliest = index.to_numpy() if index.dtype.kind in "iu" else np.arange(len(own))
+    keys = ([*rows.scaled.T, *rows.known.T] for rows in (cases, queries))
+    for numbers, twins in matching_groups(*keys):
+        unfound = numbers[own[numbers] < 0]
+        own[unfound] = np.where(np.isin(likeliest[unfound], twins), likeliest[unfound], twins[0])
+    return own
+
+
+def _namesakes(queries: Rows, cases: Rows, owners: np.ndarray) -> np.ndarray:
+    """For each query, the first case with its label and the values that it gives, or −1."""
+    own = np.full(len(queries.frame), -1)
     codes, labels = pd.factorize(cases.frame.index.to_flat_index(), use_na_sentinel=False)
     asked = labels.get_indexer(queries.frame.index.to_flat_index())
     for numbers, namesakes in matching_groups([codes], [asked]):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from math import isclose
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from simlab.datasets.number_labels import outcome_text
@@ -49,17 +50,26 @@ class Carrier:
     """Gathers the work that fits a table, and words what did not.
 
     ``any_row`` says that a pick needs no label, as a landmark does not.
+
+    Attributes
+    ----------
+    learned : list of tuple
+        The rows of each judgement that was taken, and that named only training rows before.
     """
 
     def __init__(self, table: Table, any_row: bool) -> None:
         self.table, self._any_row = table, any_row
         self.work = Work()
+        self.learned: list[tuple[int, ...]] = []
         self.carryover = Carryover()
 
-    def take(self, old: Table, work: Work, same_rows: bool, *, was_in_use: bool) -> Work:
+    def take(
+        self, old: Table, work: Work, same_rows: bool, train: np.ndarray, *, was_in_use: bool
+    ) -> Work:
         """Take on what fits of an earlier table's work, and return the rest.
 
-        Only the work that ``was_in_use`` until now is news when it does not fit.
+        ``train`` are that table's training rows. Only the work that ``was_in_use`` until now is
+        news when it does not fit.
         """
         match = Match(old, self.table, same_rows)
         if not match.is_same_table:
@@ -71,6 +81,7 @@ class Carrier:
             return work
         move = _Move(match, work, self.work.corrections, self._any_row)
         self.work = self.work.joined(move.taken)
+        self.learned += move.judging.judged_within(train)
         if contents := _contents(move.taken):
             self.carryover.followed.append(f"Kept {contents} from {old.name}.")
             self.carryover.followed.extend(move.remarks())
@@ -97,8 +108,8 @@ class _Move:
             moved, left = ReferenceSet(), references
         else:
             moved, left = self._references(references, labels, any_row)
-        self._judging = JudgingMove(match, work.judging)
-        self.taken = Work(moved, corrections, self._judging.taken)
+        self.judging = JudgingMove(match, work.judging)
+        self.taken = Work(moved, corrections, self.judging.taken)
         self.rest = Work(
             left,
             {
@@ -106,7 +117,7 @@ class _Move:
                 for row, label in work.corrections.items()
                 if self._places.get(row) not in corrections
             },
-            self._judging.rest,
+            self.judging.rest,
         )
 
     def reasons(self) -> list[str]:
@@ -116,7 +127,7 @@ class _Move:
         ]
         if self._set_waits:
             reasons.append("Set aside the reference set: this table has no outcome.")
-        return reasons + self._judging.reasons()
+        return reasons + self.judging.reasons()
 
     def remarks(self) -> list[str]:
         if not self._relabelled:

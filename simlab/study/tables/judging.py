@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from simlab.inputs.judging import Answer, Judging, distinct
+import numpy as np
+
+from simlab.inputs.judging import ARGUMENTS, Answer, Judging, distinct
 from simlab.phrases import count, listing, name_all
 from simlab.study.tables.row_matching import Match
 
@@ -15,7 +17,7 @@ class JudgingMove:
     """
 
     def __init__(self, match: Match, judging: Judging) -> None:
-        self._match = match
+        self._match, self._answers = match, judging.answers
         self._places = places = match.rows(judging.rows)
         answers, lost_answers = self._divided(judging.answers)
         first_answers, lost_first_answers = self._divided(judging.first_answers)
@@ -41,6 +43,15 @@ class JudgingMove:
         self.rest = Judging(
             lost_answers, first_answers=lost_first_answers, idle_weights=lost_weights
         )
+
+    def judged_within(self, train: np.ndarray) -> list[tuple[int, ...]]:
+        """The new rows of each judgement that follows, and that names only these old rows."""
+        trained = {row: self._places[row] for row in train.tolist() if row in self._places}
+        return [
+            tuple(trained[row] for row in answer.rows)
+            for answer in self._answers
+            if answer.kind in ARGUMENTS and all(row in trained for row in answer.rows)
+        ]
 
     def reasons(self) -> list[str]:
         """A sentence on the answers that stay behind, and one on the weights."""

@@ -13,6 +13,7 @@ from simlab.inputs.settings import Setup, Upload
 from simlab.inputs.suiting import suited_setup
 from simlab.study.tables.carrying import Carrier, Work
 from simlab.study.tables.earlier import KnownTable
+from simlab.study.tables.judged_rows import keep_judged_rows
 from simlab.study.tables.row_matching import Match
 from simlab.study.tables.summary import Carryover
 
@@ -38,7 +39,7 @@ def move_work(
     rest = Work(inputs.references, inputs.data.corrections, inputs.judging)
     if rest:
         same_rows = _same_rows(leaving, table, upload)
-        rest = carrier.take(leaving.table, rest, same_rows, was_in_use=True)
+        rest = carrier.take(leaving.table, rest, same_rows, leaving.split.train, was_in_use=True)
     if leaving.origin == (upload or table.fingerprint):
         carrier.carryover.followed.clear()  # no news, when only the reading has changed
 
@@ -47,11 +48,13 @@ def move_work(
         key = each.table.fingerprint
         if latest[key] is each and aside.get(key):
             same_rows = _same_rows(each, table, upload)
-            aside[key] = carrier.take(each.table, aside[key], same_rows, was_in_use=False)
+            aside[key] = carrier.take(
+                each.table, aside[key], same_rows, each.split.train, was_in_use=False
+            )
     if table.fingerprint not in latest and aside.get(table.fingerprint):
         # Formats 1 and 2 kept the work without its table.
         key = table.fingerprint
-        aside[key] = carrier.take(table, aside[key], True, was_in_use=False)
+        aside[key] = carrier.take(table, aside[key], True, np.arange(0), was_in_use=False)
     before = aside.get(leaving.table.fingerprint, Work())
     aside[leaving.table.fingerprint] = rest.joined(before)
 
@@ -62,6 +65,8 @@ def move_work(
     carrier.carryover.left_behind.extend(notes)
     split = _earlier_split(latest.get(table.fingerprint), table, setup, trained)
     data = Prepared.of(table, setup, pinned, split, work.corrections)
+    data, notes = keep_judged_rows(data, pinned, carrier.learned)
+    carrier.carryover.left_behind.extend(notes)
     references = data.carry_over(work.references, any_row)
     moved = replace(inputs, data=data, references=references, judging=work.judging)
     return Move(moved, aside, carrier.carryover)
