@@ -65,7 +65,7 @@ def taught_downloads() -> None:
     download(
         grid,
         "Taught model",
-        lambda: inputs.taught.to_bytes(),
+        lambda: inputs.taught_for_search.to_bytes(),
         f"{stem}-taught.model",
         f"{taught}. It is for `Model.load` in Python, or `simlab similar` in a shell.",
     )

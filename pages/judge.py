@@ -12,8 +12,8 @@ LINES_IN_VIEW = 14  # a table with more columns scrolls, and gets all the height
 
 steps.begin(
     "judge",
-    "Say which of two cases is more like a third, by your own judgement. Each answer refits the "
-    "metric, which then asks what it most needs to know.",
+    "Say which of two cases is more like a third, by your own judgement. Each answer updates the "
+    "similarity, and the next question is the one that would teach it most.",
     news=False,  # shown inside the fragment, where the changes happen
     following=uses.next_page(),
 )

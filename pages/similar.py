@@ -3,10 +3,9 @@
 import streamlit as st
 
 from simlab.model.search import CaseIndex, Matches
-from simlab.phrases import count
+from simlab.phrases import count, listing
 from simlab.reports.search_view import SearchView
-from simlab.study.similar import held_out_notice
-from simlab.ui import session, steps
+from simlab.ui import steps
 from simlab.ui.common import charts, widgets
 from simlab.ui.similar import downloads, matches, queries, sources, state
 from simlab.ui.similar.feedback import Feedback, obstacle
@@ -79,7 +78,7 @@ def projection(metric: Metric, searched: Cases, query: Query | None, found: Matc
         "The star is the query, and its matches are ringed. The picture has two dimensions and the "
         "search has them all, so a match can look far away."
     )
-    if query and query.row_in(searched) is None:
+    if found and found.columns_not_given:
         about += " Where the query gives no value, the star takes that of its first match."
     if len(view.rows) < len(searched.rows):
         about += f" {len(view.rows):,} rows are drawn, and all {len(searched.rows):,} are searched."
@@ -97,10 +96,9 @@ def show_matches(found: Matches, query: Query, searched: Cases, feedback: Feedba
         downloads.matches("Download", found, query.name)
     if feedback is None:
         st.caption(plain(obstacle(query, searched)))
-    elif held_out_notice(session.study().inputs, [feedback.row]):
+    if query.cases is not None and (lacking := found.columns_not_given):
         st.caption(
-            "This case is held out to test the models, so feedback on its matches is kept but not "
-            "learned from."
+            plain(f"The query has no value for {listing(lacking)}. The search uses the rest.")
         )
     matches.cards(found, query, searched, feedback)
 

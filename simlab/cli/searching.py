@@ -134,7 +134,7 @@ class Searcher:
                 )
             else:
                 self.notes.append("Nothing has been taught, so every column counts the same.")
-            return study.taught
+            return study.taught_for_search
         fold = ", in its first fold" if len(runs[-1].models) > 1 else ""
         self.notes.append(f"The metric is that of {runs[-1].title}{fold}.")
         if stale := stale_notice(study, runs[-1]):

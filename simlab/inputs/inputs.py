@@ -19,7 +19,7 @@ from simlab.experiments.standings import Comparison
 from simlab.inputs import judging_runs
 from simlab.inputs.aims import CLASS_SETTINGS, check_aims
 from simlab.inputs.judging import Judging, Triplet
-from simlab.inputs.judging_metric import next_question, taught_model
+from simlab.inputs.judging_metric import next_question, search_model, taught_model
 from simlab.inputs.prepared import NO_OUTCOME, Prepared
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import ComparisonSettings, Training
@@ -56,6 +56,13 @@ class Inputs:
     def taught(self) -> Model:
         """The metric that the judgements and weights teach, fitted on the training rows."""
         return taught_model(self.data, self.judging)
+
+    @cached_property
+    def taught_for_search(self) -> Model:
+        """`taught`, but with the judgements on held-out rows too, and with no outcome."""
+        if not self.data.table.has_outcome:
+            return self.taught
+        return search_model(self.data, self.judging)
 
     @cached_property
     def question(self) -> Triplet:

@@ -20,8 +20,18 @@ def taught_model(data: Prepared, judging: Judging) -> Model:
 
     The weight of the judgements has no part in it, since there is no other objective to weigh.
     """
-    table, train = data.table, data.split.train
-    spec = learner_for("triplets", table.outcome if table.has_outcome else "class")
+    return _fitted(data, judging, data.split.train, with_outcome=data.table.has_outcome)
+
+
+def search_model(data: Prepared, judging: Judging) -> Model:
+    """TripletMetric with every judgement. It is given no outcome, so it can never be scored."""
+    rows = np.union1d(data.split.train, judging.judgements.rows)
+    return _fitted(data, judging, rows, with_outcome=False)
+
+
+def _fitted(data: Prepared, judging: Judging, rows: np.ndarray, with_outcome: bool) -> Model:
+    table = data.table
+    spec = learner_for("triplets", table.outcome if with_outcome else "class")
     model = Model(
         spec.estimator(),
         scaling=data.setup.scaling,
@@ -29,10 +39,10 @@ def taught_model(data: Prepared, judging: Judging) -> Model:
         column_weights=judging.column_weights or None,
         fixed_weights=judging.fixed_weights or None,
     )
-    judged: dict[str, Any] = judging.judgements.within(train).arguments()
+    judged: dict[str, Any] = judging.judgements.within(rows).arguments()
     for _ in model.iter_fit(
-        table.features.set_axis(table.case_names).iloc[train],
-        table.labels.iloc[train] if table.has_outcome else None,
+        table.features.set_axis(table.case_names).iloc[rows],
+        table.labels.iloc[rows] if with_outcome else None,
         preprocessor=data.preprocessor,
         calibrate=False,
         **judged,

@@ -12,6 +12,7 @@ from simlab.inputs.judging import ARGUMENTS, Answer
 from simlab.phrases import listing, percent
 
 UNLIKELY = 0.2  # an answer to which the others give less than this contradicts them
+FEWEST_OTHERS = 5  # with fewer, that chance comes from the untaught distance and not from them
 _LIMIT = ()  # stands for the distance that parts similar pairs from dissimilar ones
 
 
@@ -20,7 +21,7 @@ def answer_table(inputs: Inputs) -> pd.DataFrame:
 
     ``support`` is the probability that the other answers give it. ``contradiction`` is a sentence
     if it cannot be true together with some others, or if the rest make it unlikely. An answer that
-    is ``held_out`` names a validation or test row, so the taught metric does not learn from it.
+    is ``held_out`` names a validation or test row, so training does not learn from it.
     """
     answers, names = inputs.judging.answers, inputs.data.table.case_names
     trains = np.zeros(len(inputs.data.table), dtype=bool)
@@ -28,8 +29,11 @@ def answer_table(inputs: Inputs) -> pd.DataFrame:
     held_out = np.array([not trains[list(each.rows)].all() for each in answers], dtype=bool)
     sentences = [each.sentence(names) for each in answers]
     support, circles = _support(inputs, held_out), find_circles(answers)
+    # Feedback on a match is given just where the metric is wrong, so it is bound to be unlikely.
+    testable = np.array([each.source != "match" for each in answers], dtype=bool)
+    chances = np.where(testable & (np.isfinite(support).sum() > FEWEST_OTHERS), support, np.nan)
     contradictions = [
-        _contradiction([sentences[other] for other in circles.get(place, ())], support[place])
+        _contradiction([sentences[other] for other in circles.get(place, ())], chances[place])
         for place in range(len(answers))
     ]
     columns = {

@@ -16,7 +16,7 @@ from simlab.datasets.scores import number_text
 from simlab.datasets.splits import Split, split_rows
 from simlab.datasets.table import Table
 from simlab.datasets.times import as_times
-from simlab.inputs.given_labels import checked_label, corrected, is_label
+from simlab.inputs.given_labels import checked_label, corrected, is_label, may_take_numbers
 from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import Setup
 from simlab.phrases import count, name_all
@@ -101,6 +101,18 @@ class Prepared:
         """The rows that the source leaves unlabelled, and that have been given a label."""
         unlabelled = self.source.labels.isna().to_numpy()
         return sorted(row for row in self.corrections if unlabelled[row])
+
+    @property
+    def kind_is_open(self) -> bool:
+        """Whether the first label may yet be a class or a number."""
+        return may_take_numbers(self.source) and not self.corrections
+
+    @property
+    def takes_numbers(self) -> bool:
+        """Whether the labels are numbers, of which there may be too few yet to make an outcome."""
+        if self.table.has_outcome:
+            return self.table.outcome == "number"
+        return any(isinstance(label, float) for label in self.corrections.values())
 
     @cached_property
     def targets(self) -> np.ndarray:

@@ -17,7 +17,7 @@ from simlab.learners.checks import check_magnitude
 from simlab.phrases import count, name_all
 
 
-def _own_columns(data: Prepared) -> tuple[str, str]:
+def own_columns(data: Prepared) -> tuple[str, str]:
     """The names of the columns that hold each case's name and outcome."""
     taken = {*data.table.features, *data.preprocessor.names}
     unnamed = "class" if data.table.outcome == "class" else "outcome"
@@ -37,7 +37,7 @@ def point_names(references: ReferenceSet) -> list[str]:
 
 def case_table(data: Prepared, rows: Any) -> pd.DataFrame:
     """Rows with their names and outcomes, indexed by position."""
-    case, label = _own_columns(data)
+    case, label = own_columns(data)
     table = data.table
     labels = _as_cells(data, table.labels.iloc[rows])
     front = pd.DataFrame({case: table.case_names[rows], label: labels.array}, rows)
@@ -62,7 +62,7 @@ def to_frame(
     frame = case_table(data, [i for i in ids if i >= 0])
     if not (wanted := [i for i in ids if i < 0]):
         return frame
-    (case, label), points = _own_columns(data), references.points.loc[wanted]
+    (case, label), points = own_columns(data), references.points.loc[wanted]
     points = data.preprocessor.describe(points) if readable else points
     labels = _as_cells(data, references.point_labels)
     named = {case: names_of(data, references, wanted), label: labels}
@@ -101,7 +101,7 @@ def ideal_case(
 def read(data: Prepared, source: Any, name: str | None) -> tuple[ReferenceSet, list[str]]:
     """The reference set in a file, and notes on it."""
     table, preprocessor = data.table, data.preprocessor
-    case, label = _own_columns(data)
+    case, label = own_columns(data)
     numeric = [label] if table.outcome == "number" else []
     found = read_new_rows(
         source,

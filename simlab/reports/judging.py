@@ -61,8 +61,8 @@ def prediction_sentence(answer: Answer) -> str:
     hit = float(hits(np.array(answer.probability)))
     result = {1.0: "predicted that", 0.5: "could not tell", 0.0: "expected the opposite"}[hit]
     return (
-        f"The metric {result}: it gave your answer {percent(answer.probability)}, and Euclidean "
-        f"distance gave it {percent(answer.euclidean)}."
+        f"The metric {result}: it put the chance of this answer at {percent(answer.probability)} "
+        f"(Euclidean distance: {percent(answer.euclidean)})."
     )
 
 
@@ -83,7 +83,7 @@ def training_sentence(inputs: Inputs) -> str:
         return f"{training.title}, which is set to train, learns from what you say alone."
     used = inputs.judgements_used(inputs.data.split)
     answers = f"your {count(used, 'answer')} on training rows" if used else "your answers"
-    sentence = f"Training joins {answers} to {training.title}'s own objective."
+    sentence = f"{training.title} will learn from {answers}, as well as from the outcome."
     if judging.judgement_weight == 0:
         sentence = "Training leaves your answers out, since their weight is 0."
     if judging.weights:

@@ -68,7 +68,8 @@ def judging_notice(inputs: Inputs) -> str:
     if training.folds > 1 and judging.judgements:
         return f"{notice} Each fold leaves out the judgements that name a row it is scored on."
     if left_out := len(judging.judgements) - inputs.judgements_used(inputs.data.split):
-        return f"{notice} It leaves out {count(left_out, 'judgement')} for naming a held-out row."
+        exception = f"except for {count(left_out, 'judgement')} on held-out rows"
+        return f"{title} will learn from your {taught}, {exception}."
     return notice
 
 

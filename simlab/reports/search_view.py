@@ -59,8 +59,8 @@ class SearchView:
     ) -> go.Figure:
         """The cases, with rings and ranks on the ``matches`` and a star on the query.
 
-        A query that is a ``row`` of the cases is drawn there. Any other takes the values that it
-        lacks from its first match, since they have no effect on the search.
+        The query takes the values that it lacks from its first match, since they have no effect on
+        the search. If it is a ``row`` of the cases, that row is among those drawn.
         """
         wanted = [*matches] if row is None else [*matches, row]
         dots = self._sample
@@ -86,7 +86,7 @@ class SearchView:
             | text
         ]
         if query is not None:
-            x, y = self._place(query, matches) if row is None else spots.loc[row]
+            x, y = self._place(query, matches)
             star = {"symbol": "star", "size": 20, "color": ACCENT, "line": {"width": 1.5}}
             place = {"x": [x], "y": [y], "customdata": [QUERY_ID]}
             marks.append({"name": "query", "mode": "markers", "marker": star} | place)

@@ -1,7 +1,6 @@
 """A study's judgements and column weights as the report gives them: sentences and tables."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -34,8 +33,7 @@ def sentences(inputs: Inputs) -> Iterator[str]:
     for of in EFFECTS:
         if not effect_obstacle(inputs, of):
             try:
-                effect = measure_effect(inputs, of, stand_in=True)
-                yield replace(effect, stand_in="a report does not wait for a slower fit").sentence
+                yield measure_effect(inputs, of).sentence
             except ValueError as error:
                 yield f"What the {of} cost or gain could not be measured. {error}"
 
@@ -59,7 +57,7 @@ def panels(inputs: Inputs) -> Iterator[Panel]:
     )
     about = (
         "“Predicted” is the probability that the metric gave an answer before it was given. An "
-        "answer that names a held-out row is not learned from."
+        "answer that names a held-out row is left out of training, and of the weights above."
     )
     yield Panel("answers", "The answers", about, listed)
 

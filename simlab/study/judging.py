@@ -40,6 +40,11 @@ class JudgingMixin(StudyState):
         """The metric that they teach, fitted on the training rows. Untaught, it is Euclidean."""
         return self.inputs.taught
 
+    @property
+    def taught_for_search(self) -> Model:
+        """The same with every answer, even on held-out rows. It has no outcome to be scored on."""
+        return self.inputs.taught_for_search
+
     # Questions and answers
 
     def question(self) -> Triplet:

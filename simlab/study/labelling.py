@@ -1,5 +1,6 @@
 """Labelling a study's rows, one after another."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -7,8 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simlab import archive
 from simlab.advice.labelling import propose_rows
 from simlab.datasets.splits import row_mask
+from simlab.inputs import edits, label_files
+from simlab.phrases import count
 from simlab.reports import labelling
 from simlab.study.state import StudyState
 
@@ -62,6 +66,27 @@ class Labelling(StudyState):
     def labelled_table(self) -> pd.DataFrame:
         """Every row and column of the table, with the labels as they now are in the last column."""
         return labelling.labelled_table(self.inputs.data)
+
+    def export_proposals(self, n: int, path: str | os.PathLike[str] | None = None) -> bytes:
+        """The n proposed rows as a CSV file to fill in, which is also written to any ``path``."""
+        content = label_files.to_bytes(self.inputs.data, self.propose(n).tolist())
+        if path is not None:
+            archive.write_atomically(path, content)
+        return content
+
+    def import_labels(self, source: Any, *, numbers: bool = False) -> list[str]:
+        """Give the labels that were filled into a file from `export_proposals`. It returns notes.
+
+        For the first labels of a table with no outcome, ``numbers`` says that they are not classes.
+        """
+        with self._changing():
+            before = self.inputs
+            data = before.data
+            numbers = data.takes_numbers or (numbers and data.kind_is_open)
+            labels, notes = label_files.read(data, source, numbers)
+            self._take_labels(edits.relabelled(before, labels))
+            self._undo.append(before)
+        return [f"Imported {count(len(labels), 'label')}.", *notes]
 
     def _row_list(self, rows: Iterable[int], argument: str = "rows") -> list[int]:
         listed = list(rows) if isinstance(rows, Iterable) else [rows]

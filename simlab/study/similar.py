@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,10 @@ from simlab.model.search import CaseIndex
 from simlab.phrases import listing
 
 FOLLOWED = 500  # a match that falls farther than this is no longer followed
+SHORTFALL = (
+    "Feedback changes the columns' weights, which all the cases share, so one answer may not be "
+    "enough. Give more, or set the column weights yourself."
+)
 
 
 def find_rows(ids: pd.DataFrame, text: str, most: int = 50) -> list[int]:
@@ -41,14 +46,14 @@ def judgements_on(inputs: Inputs, row: int) -> list[Answer]:
 
 
 def held_out_notice(inputs: Inputs, rows: Sequence[int]) -> str:
-    """Why a judgement on some rows is not learned from; empty if it is."""
+    """Why training leaves out a judgement on some rows; empty if it does not."""
     data = inputs.data
     held = [data.table.case_names[row] for row in rows if row not in data.split.train]
     if not held:
         return ""
     return (
-        f"{listing(held)} {'is' if len(held) == 1 else 'are'} held out to test the models, so this "
-        "is kept but not learned from."
+        f"{listing(held)} {'is' if len(held) == 1 else 'are'} held out to test the models, so "
+        "training on this split leaves this out. The taught similarity follows it."
     )
 
 
@@ -61,11 +66,31 @@ def ranks_of(
     return [ranks.get(case) for case in cases]
 
 
-def movement(name: str, before: int | None, after: int | None) -> str:
-    """How a match's rank has changed, as a sentence.
+def feedback_effect(
+    answer: Answer, names: Any, before: Sequence[int | None], after: Sequence[int | None]
+) -> str:
+    """How feedback has moved its match, and why if that falls short of what was said.
 
-    >>> movement("Ada", 2, 7), movement("Ada", 1, 1)
-    ('Ada moved from place 2 to place 7.', 'Ada stays in place 1.')
+    The ranks are those of the answer's rows, less the query.
+
+    >>> names = ["query", "Ada", "Bo"]
+    >>> feedback_effect(Answer("dissimilar", (0, 1)), names, [2], [7])
+    'Ada moved from place 2 to place 7.'
+    >>> feedback_effect(Answer("triplet", (0, 1, 2)), names, [4, 1], [3, 1]).split(". ")[:2]
+    ['Ada moved from place 4 to place 3', 'It is still below Bo']
     """
-    was, now = (f"place {rank}" if rank else f"a place past {FOLLOWED}" for rank in (before, after))
-    return f"{name} stays in {now}." if before == after else f"{name} moved from {was} to {now}."
+    was, now, *other = (rank or FOLLOWED + 1 for rank in (before[0], *after))
+    name = names[answer.rows[1]]
+    sentence = f"{name} moved from {_place(was)} to {_place(now)}."
+    if was == now:
+        sentence = f"{name} stays in {_place(now)}."
+    if answer.kind == "triplet":
+        if now < other[0]:
+            return sentence
+        return f"{sentence} It is still below {names[answer.rows[2]]}. {SHORTFALL}"
+    as_said = now > was if answer.kind == "dissimilar" else now < was or now == 1
+    return sentence if as_said else f"{sentence} {SHORTFALL}"
+
+
+def _place(rank: int) -> str:
+    return f"place {rank}" if rank <= FOLLOWED else f"a place past {FOLLOWED}"

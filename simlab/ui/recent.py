@@ -13,7 +13,13 @@ _JS = (Path(__file__).parent / "assets" / "recent.js").read_text("utf-8")
 def _mount(key: str, **display: object) -> None:
     kept = session.kept()
     study = kept.study
-    sizes = count(len(study.references), "reference case"), count(len(study.runs), "run")
+    sizes = [count(len(study.references), "reference case"), count(len(study.runs), "run")]
+    taught = {
+        "answer": len(study.judging.answers),
+        "column weight": len(study.judging.weights),
+        "label": len(study.corrections),
+    }
+    sizes += [count(number, noun) for noun, number in taught.items() if number]
     data = {
         "key": kept.key,
         "name": f"{study.table.name} ({', '.join(sizes)})",

@@ -109,7 +109,7 @@ def test_a_summary_of_a_wide_table_names_the_weightiest_columns():
     X = pd.DataFrame(np.arange(3.0)[:, None] * np.arange(1, 9), columns=list("abcdefgh"))
     model = Model(CCoAT(), scaling="none").fit(X, list("xyx"))
     table = model.index(X).search(X.iloc[0], k=2).table()
-    assert table["alike"][0] == "h (0), g (0), f (0), e (0), d (0) and 3 more"
+    assert table["alike"][0] == ", ".join(f"{name} (both 0)" for name in "hgfed") + " and 3 more"
     assert table["differs"][1] == "h (+8), g (+7), f (+6), e (+5), d (+4) and 3 more"
 
 

@@ -292,6 +292,14 @@ def test_must_match_refuses_values_and_a_table_is_no_query(model):
         model.nearest(Table(CARS), CARS)
 
 
+def test_a_tie_for_the_last_place_is_noted(model):
+    index = model.index(CARS.iloc[[0, 1, 1, 1, 2]])
+    found = [index.search(CARS.iloc[[1]], k) for k in (2, 3, 5)]
+    assert [each.is_tied for each in found] == [True, False, False]
+    assert "as near as the last match" in found[0].notes[0]
+    assert not index.search(CARS.iloc[[1]], 2, exclude=[1]).is_tied
+
+
 def test_cases_are_embedded_once_over_many_calls():
     sizes = []
     counting = FunctionTransformer(lambda X: sizes.append(len(X)) or X, check_inverse=False)

@@ -184,6 +184,20 @@ def test_the_review_flags_direct_and_unlikely_contradictions(study):
     assert (study.answer_table()["contradiction"] == "").all()
 
 
+def test_a_first_answer_or_feedback_on_a_match_does_not_contradict_the_rest(study):
+    by_area = study.table.features["area"].iloc[study.split.train].sort_values().index
+    row = by_area[5]
+    rows = study.table.features.iloc[study.split.train]
+    nearest = study.taught.nearest(rows.loc[[row]], rows, k=1, include_self=False)["case"][0]
+    study.judge_pair(row, nearest, similar=False)
+    assert study.answer_table()["contradiction"].tolist() == [""]
+    study.undo_answer()
+    answer(study, 15)
+    study.judge(by_area[0], by_area[-1], by_area[2], source="match")
+    last = study.answer_table().iloc[-1]
+    assert (last["support"] < 0.2, last["contradiction"]) == (True, "")
+
+
 def test_weights_change_only_the_columns_that_are_named(study):
     study.set_weights({"area": 4, "walls": 0, "age": 2}, fixed=["walls"])
     study.set_weights({"age": None, "garden": 1})

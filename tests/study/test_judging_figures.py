@@ -123,7 +123,7 @@ def test_the_sentence_on_training_follows_the_learner_and_the_weight(wine):
     study = Study(wine)
     study.judge(*study.question())
     study.judge(*study.split.test[:3])
-    assert "your 1 answer on training rows to XCoSiL" in judging.training_sentence(study.inputs)
+    assert "XCoSiL will learn from your 1 answer on" in judging.training_sentence(study.inputs)
     study.set_judgement_weight(0)
     assert "leaves your answers out" in judging.training_sentence(study.inputs)
     study.set_training(learner="lmnn")

@@ -1,5 +1,7 @@
 """Proposing and labelling a study's rows, and keeping the labels."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,6 +57,7 @@ def test_labels_are_saved_in_order_and_follow_a_corrected_file(wine, labels):
     assert by_name(study) == given
     assert study.open_file(trees(range(13, 0, -1)), "trees.csv") == []
     assert by_name(study) == given
+    assert f"Kept {len(labels)} given label" in study.carryover.followed[-1]
     assert not set(study.propose(13)) & set(study.given_labels)
 
 
@@ -79,6 +82,38 @@ def test_skipped_rows_are_saved_follow_a_corrected_file_and_can_be_brought_back(
 def test_two_versions_of_the_skips_are_joined():
     base, ours, theirs = (Judging(skipped=rows) for rows in [(1, 2), (2, 3), (1, 2, 4, 3)])
     assert merge_judging(base, ours, theirs)[0].skipped == (2, 4, 3)
+
+
+@pytest.mark.parametrize(
+    "table", [trees(), b"a,b\n" + b"".join(b"%d.5,%d\n" % (i * i, i % 3) for i in range(12))]
+)
+@pytest.mark.parametrize("labels", [["=oak", None, "pine"], [7.0, None, 2.5]])
+def test_a_list_comes_back_with_its_labels_in_another_order(wine, table, labels):
+    study = Study(wine)
+    study.open_file(table, "trees.csv", outcome="none")
+    for _ in range(2):  # the second time, the table has an outcome
+        rows, frame = study.propose(3), pd.read_csv(io.BytesIO(study.export_proposals(3)))
+        frame[frame.columns[1]] = labels
+        content = frame[::-1].to_csv(sep=";", decimal=",", index=False).encode()
+        notes = study.import_labels(content, numbers=isinstance(labels[0], float))
+        assert notes == ["Imported 2 labels."]
+        assert [study.given_labels.get(row) for row in rows] == labels
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ("case,outcome\nT1,oak\nT99,elm", "no case has the id 'T99'"),
+        ("case,outcome\nT1,oak\nT1,elm", "'T1' has two different ones"),
+        ("case,outcome,height\nT1,,3\nT2,,4", "holds no label yet"),
+        ("tree,kind\nT1,oak\nT2,elm", "needs the columns 'case' and 'outcome'"),
+    ],
+)
+def test_a_faulty_list_gives_no_label(wine, lines, cause):
+    study = opened(wine)
+    with pytest.raises(ValueError, match=cause):
+        study.import_labels(lines.encode())
+    assert study.given_labels == {}
 
 
 def test_the_labelled_table_has_the_files_columns_and_reads_back(wine):

@@ -65,7 +65,7 @@ def test_train_and_results_say_what_is_taken_of_the_judgements():
     study.judge(test[0], train[1], train[-1])
     study.set_weights({"hue": 3}, fixed=True)
     app = visit("train", study)
-    assert "learn from your 2 judgements and 1 column weight. It leaves out 1" in said(app.caption)
+    assert "learn from your 2 judgements and 1 column weight, except for 1" in said(app.caption)
     widget(app.number_input, "Weight of the judgements").set_value(2.0).run()
     assert study.judging.judgement_weight == 2
     study.train(epochs=2).wait()

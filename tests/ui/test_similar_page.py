@@ -54,6 +54,7 @@ def test_a_row_is_searched_before_any_training_and_is_embedded_once(monkeypatch)
     assert shown(app)["price"].tolist() == rows.loc[expected, "price"].tolist()
     assert set(shown(app)["rank_"]) == {rows["rank"].iloc[7]}
     assert said(app.markdown).count("closer than") == 10
+    assert "no value for age" in said(app.caption)
     assert not app.error
 
 
@@ -104,7 +105,7 @@ def test_feedback_moves_the_taught_metric_at_once_and_can_be_undone():
 def test_feedback_on_a_run_says_when_it_will_count():
     study = Study(cars())
     (model,) = study.train("knn").wait().models
-    app, rows, row = visit("similar", study), searchable(study.table), study.split.train.min()
+    app, rows, row = visit("similar", study), searchable(study.table), 0
     before = shown(app)["case"].tolist()
     assert before == nearest(model, rows.iloc[[row]], rows, exclude=row)
     held_out = int(study.split.test[0])
@@ -114,7 +115,20 @@ def test_feedback_on_a_run_says_when_it_will_count():
     app = choose(app, "Case", held_out)
     labelled(app.button, "Similar").click().run()
     assert f"{rows.index[held_out]} " in said(app.toast)
-    assert "kept but not learned from" in said(app.toast)
+    assert "training on this split leaves this out" in said(app.toast)
+
+
+def test_feedback_on_a_held_out_row_moves_the_search_and_nothing_that_is_scored():
+    study = Study(cars())
+    X, held_out = study.table.features, int(study.split.test[0])
+    estimates = study.taught.predict(X)
+    app = choose(visit("similar", study), "Case", held_out)
+    before = shown(app)["case"].tolist()
+    labelled(app.button, "Not similar").click().run()
+    assert shown(app)["case"].iloc[0] != before[0]
+    assert study.taught.predict(X).tolist() == estimates.tolist()
+    with pytest.raises(ValueError, match="no outcome"):
+        study.taught_for_search.predict(X)
 
 
 def test_a_saved_model_searches_another_table_for_a_file_of_queries():

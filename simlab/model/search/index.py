@@ -45,7 +45,7 @@ class CaseIndex:
     >>> model = Model(XCoSiL(epochs=5, random_state=0)).fit(wine.features, wine.labels)
     >>> found = model.index(wine.features).search({"proline": 1680}, k=1)
     >>> found.table()[["case", "distance", "alike"]].values.tolist()
-    [[18, 0.0, 'proline (1680)']]
+    [[18, 0.0, 'proline (both 1680)']]
     """
 
     def __init__(self, preprocessor: Preprocessor, embedding: Embedding, among: Any) -> None:
@@ -111,7 +111,7 @@ class CaseIndex:
         usable, refusals = _answerable(rows, wanted, sentences)
         sentences += refusals + self._weightless(rows, usable)
 
-        searched = k + int((passed_over >= 0).any())
+        searched = k + 1 + int((passed_over >= 0).any())  # one more shows a tie for the last place
         parts = [(np.zeros(0, dtype=int), np.zeros(0, dtype=int), np.zeros(0))]
         for numbers, cases in self._candidates(wanted, len(usable)):
             parts += self._scan(rows, numbers[usable[numbers]], cases, searched)
@@ -120,13 +120,22 @@ class CaseIndex:
         lines = np.flatnonzero(positions != passed_over[numbers])
         lines = lines[np.argsort(numbers[lines], kind="stable")]
         ranks = np.arange(len(lines)) - np.searchsorted(numbers[lines], numbers[lines]) + 1
+        following = np.flatnonzero(ranks == k + 1)
+        is_tied = bool((squares[lines[following]] == squares[lines[following - 1]]).any())
         lines, ranks = lines[ranks <= k], ranks[ranks <= k]
         if required:
             sizes = np.bincount(numbers[lines], minlength=len(usable))
             sentences += _shortfall(rows, usable & (sizes < k), sizes, k, required)
         distances = np.sqrt(squares[lines])
         return Matches(
-            numbers[lines], positions[lines], ranks, distances, sentences, rows, self._comparer
+            numbers[lines],
+            positions[lines],
+            ranks,
+            distances,
+            sentences,
+            is_tied,
+            rows,
+            self._comparer,
         )
 
     def why(self, query: Any, case: Any) -> pd.DataFrame:

@@ -21,6 +21,9 @@ GAPS = (
     "Some matches lack a value that the query gives. Such a gap counts as a typical value, and "
     "adds an ordinary difference in that column to the distance."
 )
+TIED = (
+    "More cases are as near as the last match. Of those that tie, the first in the table are shown."
+)
 NEGATIVE = "A negative share means that this difference makes up for one in another column."
 
 
@@ -35,6 +38,8 @@ class Matches:
     ranks, distances : ndarray
     warnings : list of str
         What is doubtful in the queries, and why any has too few matches.
+    is_tied : bool
+        Whether some query has further cases that are as near as its last match.
     """
 
     query_positions: np.ndarray
@@ -42,6 +47,7 @@ class Matches:
     ranks: np.ndarray
     distances: np.ndarray
     warnings: list[str]
+    is_tied: bool
     _queries: Rows = field(repr=False)
     _comparer: Comparer = field(repr=False)
 
@@ -98,7 +104,20 @@ class Matches:
     def distance_notes(self) -> list[str]:
         """What the reader has to know about these distances."""
         known = self._comparer.cases.known[self.positions]
-        return [GAPS] if (self._queries.known[self.query_positions] & ~known).any() else []
+        notes = [TIED] if self.is_tied else []
+        if (self._queries.known[self.query_positions] & ~known).any():
+            notes.append(GAPS)
+        return notes
+
+    @property
+    def columns_not_given(self) -> list[str]:
+        """The model's columns in which no query gives a value, and which so had no effect."""
+        encoders, known = self._comparer.metric.preprocessor.encoders, self._queries.known
+        return [
+            name
+            for place, (name, encoder) in enumerate(encoders.items())
+            if encoder.names and not known[:, place].any()
+        ]
 
     @property
     def notes(self) -> list[str]:

@@ -68,11 +68,16 @@ class Reasons:
 
     def _phrase(self, pair: int, places: np.ndarray) -> str:
         named = [
-            f"{self.encoders[place].column} "
-            f"({self._difference(pair, place) or cell_text(self.cases[pair, place])})"
+            f"{self.encoders[place].column} ({self._remark(pair, place)})"
             for place in places[:LISTED]
         ]
         return listing([*named, *places[LISTED:]], most=LISTED)
+
+    def _remark(self, pair: int, place: int) -> str:
+        value = cell_text(self.cases[pair, place])
+        if self.verdicts[pair, place] == "same":
+            return f"both {value}"
+        return self._difference(pair, place) or value
 
     def _difference(self, pair: int, place: int) -> str:
         """By how much a quantity differs, or nothing for any other cell."""

@@ -22,6 +22,7 @@ from simlab.study.tables.row_matching import Match
 from simlab.study.tables.summary import Carryover
 
 PICK, IDEAL_CASE, LABEL = "reference case", "ideal case", "corrected label"
+GIVEN_LABEL = "given label"  # for a row that had none in its file
 NOUNS = {"class": "class", "ordered": "grade", "number": "outcome", "none": "class"}
 NOT_FOUND = "no row of this table has the same values, or nearly so"
 
@@ -73,7 +74,7 @@ class Carrier:
         """
         match = Match(old, self.table, same_rows)
         if not match.is_same_table:
-            if was_in_use and (contents := _contents(work)):
+            if was_in_use and (contents := _contents(work, old)):
                 self.carryover.left_behind.append(
                     f"Set aside {contents}, as this is another table. They return with "
                     f"{old.name}, or with a corrected copy of it."
@@ -82,9 +83,13 @@ class Carrier:
         move = _Move(match, work, self.work.corrections, self._any_row)
         self.work = self.work.joined(move.taken)
         self.learned += move.judging.judged_within(train)
-        if contents := _contents(move.taken):
+        if contents := _contents(move.taken, self.table):
             self.carryover.followed.append(f"Kept {contents} from {old.name}.")
             self.carryover.followed.extend(move.remarks())
+        if was_in_use and move.labels_in_file:
+            self.carryover.followed.append(
+                f"The file itself now has {move.labels_in_file:,} of the labels that you gave."
+            )
         if was_in_use:
             self.carryover.left_behind.extend(move.reasons())
         return move.rest
@@ -100,6 +105,7 @@ class _Move:
         self._left: dict[tuple[str, str], list[str]] = defaultdict(list)
         self._places = match.rows({*references.rows, *work.corrections})
         self._relabelled: list[str] = []
+        self.labels_in_file = 0
         corrections = self._corrections(work.corrections)
         labels = corrections | settled
         has_outcome = match.new.has_outcome or len({*match.new.classes, *labels.values()}) > 1
@@ -162,25 +168,28 @@ class _Move:
         match, taken = self._match, {}
         sizes = match.new.labels.value_counts().to_dict()
         for row, label in corrections.items():
+            kind = GIVEN_LABEL if pd.isna(match.old.labels.iloc[row]) else LABEL
             if not match.same_class_column:
-                self._leave(LABEL, row, self._why_not(label))
+                self._leave(kind, row, self._why_not(label))
                 continue
             if row not in self._places:
-                self._leave(LABEL, row, NOT_FOUND)
+                self._leave(kind, row, NOT_FOUND)
                 continue
             in_file = match.new.labels.iloc[self._places[row]]
             if (new_label := match.label(label)) is None:
-                self._leave(LABEL, row, self._why_not(label))
+                self._leave(kind, row, self._why_not(label))
             elif pd.isna(in_file):
                 taken[self._places[row]] = new_label
+            elif _same(new_label, in_file) and kind == GIVEN_LABEL:
+                self.labels_in_file += 1
             elif _same(new_label, in_file):
-                self._leave(LABEL, row, "the file has this label itself")
+                self._leave(kind, row, "the file has this label itself")
             elif self._label_changed(row):
                 self._leave(
-                    LABEL, row, f"the file's own label has changed, to '{outcome_text(in_file)}'"
+                    kind, row, f"the file's own label has changed, to '{outcome_text(in_file)}'"
                 )
             elif match.new.classes and sizes[in_file] == 1:
-                self._leave(LABEL, row, f"the class {name_all([in_file])} would have no row left")
+                self._leave(kind, row, f"the class {name_all([in_file])} would have no row left")
             else:
                 taken[self._places[row]] = new_label
                 sizes[in_file] -= 1
@@ -261,15 +270,17 @@ def _same(label: Any, other: Any) -> bool:
     return bool(label == other)
 
 
-def _contents(work: Work) -> str:
+def _contents(work: Work, table: Table) -> str:
     references, parts = work.references, []
     if references.recipe:
         parts.append("the generated set")
     picks = len(set(references.chosen_rows) - references.generated)
+    given = int(table.labels.iloc[list(work.corrections)].isna().sum())
     for kind, number in (
         (PICK, picks),
         (IDEAL_CASE, len(references.own_points)),
-        (LABEL, len(work.corrections)),
+        (LABEL, len(work.corrections) - given),
+        (GIVEN_LABEL, given),
     ):
         if number:
             parts.append(count(number, kind))

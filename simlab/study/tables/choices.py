@@ -234,12 +234,15 @@ def _describe(known: KnownTable, table: Table, wanted: Choices, used: Choices) -
     for name, role in wanted["roles"].items():
         if role == "class" and not (old.has_outcome or table.has_outcome):
             continue
+        words = ROLE_WORDS[role]
+        if role == "class" and old.outcome in ("number", "ordered"):
+            words = "the outcome"
         if name not in names:
-            left_behind.append(f"'{name}' was {ROLE_WORDS[role]}, but there is no such column now.")
+            left_behind.append(f"'{name}' was {words}, but there is no such column now.")
         elif decided.get(names[name]) == role:
-            kept_roles.append(f"'{names[name]}' is {ROLE_WORDS[role]}")
+            kept_roles.append(f"'{names[name]}' is {words}")
         else:
-            left_behind.append(f"'{name}' was {ROLE_WORDS[role]}, but is not read as that now.")
+            left_behind.append(f"'{name}' was {words}, but is not read as that now.")
     if kept_roles:
         followed.append(f"As in {old.name}, {listing(kept_roles, most=8)}.")
     layout = [name for name, value in wanted.items() if name != "roles" and value is not None]

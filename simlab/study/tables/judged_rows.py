@@ -29,7 +29,7 @@ def keep_judged_rows(
                 return other, []
     return data, [
         f"This table's split holds out a row of {count(len(lost), 'answer')}. Such an answer is "
-        "kept, but not learned from on this split, since that would flatter the scores."
+        "kept, but training on this split leaves it out, since that would flatter the scores."
     ]
 
 

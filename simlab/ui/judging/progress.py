@@ -58,7 +58,9 @@ def _score_line(name: str, probabilities: np.ndarray, style: str = "") -> str:
     right, marks, total = hits(probabilities), "", "no answer yet"
     for number in range(len(right))[-LATEST_ANSWERS:]:
         kind, sign = MARKS[right[number]]
-        about = f"Question {number + 1:,}: it gave your answer {percent(probabilities[number])}"
+        about = (
+            f"Question {number + 1:,}: your answer had a chance of {percent(probabilities[number])}"
+        )
         marks += f'<i class="{kind}" title="{about}">{sign}</i>'
     if len(right):
         total = f"{right.sum():,.10g} of {len(right):,} ({percent(right.mean())})"

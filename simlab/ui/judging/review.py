@@ -15,7 +15,7 @@ from simlab.ui.judging.question import case_table
 from simlab.ui.text import plain, warn
 
 SOURCES = {"question": "Question", "match": "Similar cases", "import": "File", "given": "Python"}
-HELD_OUT = "It names a held-out row, so nothing is learned from it on this split."
+HELD_OUT = "It names a held-out row, so only the search for similar cases learns from it."
 
 
 def answers(outcomes: bool) -> None:
@@ -53,14 +53,14 @@ def _select(table: pd.DataFrame, key: str) -> list[int]:
             "Flag": notes.mask(table["contradiction"] != "", "⚑ contradicts"),
             "Predicted": 100 * table["probability"].astype(float),
             "Euclidean": 100 * table["euclidean"].astype(float),
-            "Support": 100 * table["support"].astype(float),
+            "By the others": 100 * table["support"].astype(float),
             "From": table["source"].map(SOURCES),
         }
     )
     shares = {
         "Predicted": "The probability that the taught metric gave it, before it was given.",
         "Euclidean": "The probability that Euclidean distance gave it.",
-        "Support": "The probability that all the other answers give it.",
+        "By the others": "The probability that all the other answers give it.",
     }
     columns = {
         name: st.column_config.NumberColumn(help=about, format="%.0f%%")

@@ -4,6 +4,7 @@
 // it, the card takes no other, so a press is never applied twice or to a row that was not seen.
 
 const SHORTCUTS = { s: "skip", u: "undo" };
+const WORD_GAP = 400; // ms within which a second letter shows that a name is being typed
 const TOP_BAR = 60; // pixels
 
 function add(parent, tag, properties = {}) {
@@ -22,7 +23,7 @@ function addButton(parent, name, key, onclick) {
 
 function createCard(parent) {
   const client = Math.random().toString(36).slice(2);
-  let data, send, choicesShown;
+  let data, send, choicesShown, firstLetter;
   let sent = 0;
 
   const card = add(parent, "div", { className: "simlab-label" });
@@ -58,8 +59,32 @@ function createCard(parent) {
     if (field.value.trim()) press({ action: data.typed, text: field.value });
   };
 
+  function shortcut(key) {
+    const choice = data.choices.find((each) => each.key === key);
+    if (choice) return { action: "choose", text: choice.name };
+    return key in SHORTCUTS ? { action: SHORTCUTS[key] } : undefined;
+  }
+
+  // Where a class can be typed, a letter may start its name. One that is also a shortcut therefore
+  // waits a moment, so that typing "sulphur" neither skips a row nor takes back a label.
+  function typeOrPress(letter) {
+    const edit = shortcut(letter.toLowerCase());
+    if (edit && !firstLetter) {
+      const timer = setTimeout(() => {
+        firstLetter = undefined;
+        press(edit);
+      }, WORD_GAP);
+      firstLetter = { letter, timer };
+      return;
+    }
+    clearTimeout(firstLetter?.timer);
+    field.value += (firstLetter?.letter ?? "") + letter;
+    firstLetter = undefined;
+    field.focus();
+  }
+
   function onKey(event) {
-    if (!card.isConnected) return document.removeEventListener("keydown", onKey);
+    if (!card.isConnected) return window.removeEventListener("keydown", onKey, true);
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const key = event.key.toLowerCase();
     if (event.repeat) return card.contains(event.target) && key === "enter" && event.preventDefault();
@@ -67,14 +92,15 @@ function createCard(parent) {
     // No number starts with a letter, so the shortcuts also work in the empty field for one.
     const idle = event.target === field && data.typed === "number" && !field.value;
     if (!idle && event.target.closest("input:not([type=radio]), textarea, select, canvas, [contenteditable]")) return;
-    const choice = data.choices.find((each) => each.key === key);
-    if (choice) press({ action: "choose", text: choice.name });
-    else if (key in SHORTCUTS) press({ action: SHORTCUTS[key] });
-    else if (key === "n" && data.typed) field.focus();
+    const isText = /^\p{L}$/u.test(key) || (firstLetter && key.length === 1);
+    if (isText && data.typed === "class" && data.row !== null) {
+      if (!waiting()) typeOrPress(event.key);
+    } else if (shortcut(key)) press(shortcut(key));
     else return;
     event.preventDefault();
+    event.stopPropagation(); // Streamlit has shortcuts of its own
   }
-  document.addEventListener("keydown", onKey);
+  window.addEventListener("keydown", onKey, true);
 
   function showChoices() {
     // The buttons are kept while they are the same, so that one does not lose the focus.
@@ -111,7 +137,7 @@ function createCard(parent) {
     }
     if (before && card.getBoundingClientRect().top < TOP_BAR) reveal();
     field.value = "";
-    // After a new class is named, the next key should choose a class, and not start another name.
+    // After a new class is named, a digit should choose a class, and not start another name.
     if (data.typed === "number" || !data.choices.length) field.focus({ preventScroll: true });
     else field.blur();
   };

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from simlab.datasets.number_labels import outcome_text
-from simlab.inputs.given_labels import may_take_numbers, takes_new_classes
+from simlab.inputs.given_labels import takes_new_classes
 from simlab.reports.labelling import whole_rows
 from simlab.reports.plots.style import class_colour
 from simlab.study.study import Study
@@ -18,8 +18,8 @@ from simlab.ui.labelling.desk import Desk
 
 _JS, _CSS = (Path(__file__).with_suffix(kind).read_text("utf-8") for kind in (".js", ".css"))
 DIGITS = list("1234567890")
-# N, S and U are for a new class, Skip and Undo. Streamlit has its own uses for C and R.
-LETTERS = [letter for letter in ascii_lowercase if letter not in "nsucr"]
+# S and U are for Skip and Undo. Streamlit has its own uses for C and R.
+LETTERS = [letter for letter in ascii_lowercase if letter not in "sucr"]
 
 
 def desk() -> Desk:
@@ -57,7 +57,7 @@ def show(desk: Desk) -> None:
     study, row = desk.study, desk.row
     typed = _typed(study)
     choices = [] if typed == "number" else _choices(study)
-    prompt = "Another class (N)" if choices else "Name this row's class"
+    prompt = "Or type another class" if choices else "Name this row's class"
     if typed == "number":
         prompt = f"This row's {study.table.labels.name or 'number'}"
     data = {
@@ -80,30 +80,18 @@ def show(desk: Desk) -> None:
 
 def choose_kind() -> None:
     """Ask whether the labels are classes or numbers, while they could still be either."""
-    if _kind_is_open(session.study()):
+    if session.study().inputs.data.kind_is_open:
         kinds = {"class": "Classes", "number": "Numbers"}
         widgets.segmented_control("The labels are", kinds, widgets.remembered("label-as", "class"))
 
 
-def _kind_is_open(study: Study) -> bool:
-    return may_take_numbers(study.inputs.data.source) and not study.corrections
-
-
 def _typed(study: Study) -> str | None:
     """What can be typed in: a "number", a new "class", or nothing."""
-    if _kind_is_open(study):
+    if study.inputs.data.kind_is_open:
         return widgets.latest("label-as", "class")
-    if gives_numbers(study):
+    if study.inputs.data.takes_numbers:
         return "number"
     return "class" if takes_new_classes(study.inputs.data.source) else None
-
-
-def gives_numbers(study: Study) -> bool:
-    """Whether the labels are numbers, of which there may be too few yet to make an outcome."""
-    table = study.table
-    if table.has_outcome:
-        return table.outcome == "number"
-    return any(isinstance(label, float) for label in study.corrections.values())
 
 
 def _choices(study: Study) -> list[dict[str, Any]]:

@@ -1,15 +1,16 @@
 """Beside and below the card: how far the labelling has come, and the labels to look over."""
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from simlab.datasets.number_labels import outcome_text
+from simlab.datasets.reading.limits import MAX_BYTES
 from simlab.datasets.spreadsheets import to_csv
 from simlab.inputs.reference_files import case_table
 from simlab.phrases import count
 from simlab.reports.exports import file_stem
 from simlab.ui import session, steps
 from simlab.ui.common import widgets
-from simlab.ui.labelling.card import gives_numbers
 from simlab.ui.labelling.desk import Desk
 from simlab.ui.text import class_chips
 
@@ -21,7 +22,7 @@ def progress(desk: Desk) -> None:
     study = desk.study
     table, labels = study.table, study.table.labels.dropna()
     st.subheader(f"{count(len(study.given_labels), 'label')} given", anchor=False)
-    if gives_numbers(study):
+    if study.inputs.data.takes_numbers:
         st.caption(f"From {outcome_text(labels.min())} to {outcome_text(labels.max())}.")
     elif table.classes:
         class_chips(labels.value_counts().reindex(table.classes))
@@ -47,26 +48,31 @@ def batch(desk: Desk) -> None:
     """The next rows as a file, for labels that take a test or a visit."""
     study = desk.study
 
-    def rows() -> bytes:
-        return to_csv(case_table(study.inputs.data, study.propose(size)))
-
     with st.container(horizontal=True, vertical_alignment="bottom"):
         size = widgets.number_input(
             "Rows to label elsewhere",
             1,
             MOST_IN_BATCH,
             widgets.remembered("label-batch", 20),
-            help="For labels that take a test or a visit. Put them in your own file, and open it "
-            "again on the Data page.",
+            help="For labels that take a test or a visit. Fill in the list's second column, and "
+            "import it below.",
         )
         st.download_button(
             "Download the list",
-            rows,
+            lambda: study.export_proposals(size),
             f"{file_stem(study.table.name)}-to-label.csv",
             "text/csv",
             on_click="ignore",
             icon=":material/download:",
         )
+    file = st.file_uploader("Import the list with its labels", max_upload_size=MAX_BYTES // 10**6)
+    session.on_upload(file, _import)
+
+
+def _import(file: UploadedFile) -> None:
+    numbers = widgets.latest("label-as", "class") == "number"
+    if notes := session.attempt(session.study().import_labels, file.getvalue(), numbers=numbers):
+        session.tell(" ".join(notes), "info")
 
 
 def given(desk: Desk) -> None:

@@ -33,7 +33,7 @@ def the_metric(metric: Metric, searched: Cases) -> None:
         if metric.is_taught:
             st.markdown(
                 "**The taught model** opens on this page as a saved model, with `simlab similar`, "
-                "and in Python. It may hold rows of the table."
+                "and in Python. It measures distances, and does not predict."
             )
             _button("Download the model", model.to_bytes, f"{stem}.model", "application/zip")
         st.markdown(

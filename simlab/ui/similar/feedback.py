@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import streamlit as st
 
 from simlab.inputs.judging import Answer, Kind
-from simlab.study.similar import held_out_notice, judgements_on, movement, ranks_of
+from simlab.study.similar import feedback_effect, held_out_notice, judgements_on, ranks_of
 from simlab.ui import session, steps
 from simlab.ui.similar import state
 from simlab.ui.similar.files import Cases
@@ -91,7 +91,7 @@ class Feedback:
         st.subheader("Your feedback on this case", anchor=False)
         judging, effect = st.session_state.get("feedback-effect", (None, ""))
         for answer in answers[:MOST_LISTED]:
-            remark = held_out_notice(study.inputs, answer.rows)
+            remark = "" if self.metric.is_taught else held_out_notice(study.inputs, answer.rows)
             is_latest = judging is study.judging and answer is judging.answers[-1]
             if is_latest and self.metric.is_taught:
                 remark = effect
@@ -112,23 +112,20 @@ class Feedback:
         steps.link("judge", "Review all your judgements")
 
     def _give(self, answer: Answer) -> None:
-        study, case = session.study(), answer.rows[1]
+        study = session.study()
         if study.inputs.data.source.fingerprint != self.searched.key:
             session.tell("The table was changed in another tab, so that feedback was not kept.")
             return
-        if notice := held_out_notice(study.inputs, answer.rows):
+        if self.metric.is_taught:
+            before = self._taught_ranks(answer)
             self._record(answer)
-        elif not self.metric.is_taught:
-            self._record(answer)
-            notice = self._how_it_counts()
-        else:
-            before = self._taught_rank(case)
-            self._record(answer)
-            after = self._taught_rank(case)
-            notice = movement(self.searched.rows.index[case], before, after)
-            if before == after and (answer.kind, after) != ("similar", 1):
-                notice += " Feedback changes the columns' weights, and here not enough to move it."
+            notice = feedback_effect(
+                answer, self.searched.rows.index, before, self._taught_ranks(answer)
+            )
             st.session_state["feedback-effect"] = study.judging, notice
+        else:
+            self._record(answer)
+            notice = held_out_notice(study.inputs, answer.rows) or self._how_it_counts()
         st.toast(f"**Noted.**  \n{plain(notice)}", duration="long")
 
     def _record(self, answer: Answer) -> None:
@@ -142,9 +139,9 @@ class Feedback:
             study.remove_answers(earlier)
         study.judge(*answer.rows, source="match")
 
-    def _taught_rank(self, case: int) -> int | None:
-        index = session.study().taught.index(self.searched.rows)
-        return ranks_of(index, self.row, [case], self.must_match)[0]
+    def _taught_ranks(self, answer: Answer) -> list[int | None]:
+        index = session.study().taught_for_search.index(self.searched.rows)
+        return ranks_of(index, self.row, answer.rows[1:], self.must_match)
 
     def _how_it_counts(self) -> str:
         training = session.study().inputs.training

@@ -18,7 +18,8 @@ from simlab.ui.text import plain
 PER_PAGE = 10
 DIFFERENCES = "A number with a sign says how far the match lies above or below the query."
 HELD_OUT = (
-    "A case that is held out tests the models, so feedback on it is kept but not learned from."
+    "A case that is held out tests the models, so training leaves out feedback on it. The taught "
+    "similarity follows all feedback."
 )
 
 
@@ -29,7 +30,9 @@ def cards(found: Matches, query: Query, searched: Cases, feedback: Feedback | No
         pages = math.ceil(len(found) / PER_PAGE)
         page = st.pagination(pages, key=f"matches-{pages}-{query.name}")
     positions = found.positions.tolist()
-    held_out = set(np.setdiff1d(positions, session.study().split.train)) if feedback else set()
+    held_out = set()
+    if feedback and feedback.metric.run:
+        held_out = set(np.setdiff1d(positions, session.study().split.train))
     for line in range((page - 1) * PER_PAGE, min(page * PER_PAGE, len(found))):
         case, match = positions[line], table.iloc[line]
         with st.container(border=True, gap="xsmall", key=f"match-{line + 1}"):
@@ -98,8 +101,11 @@ def _why(reasons: pd.DataFrame) -> None:
 
 
 def _outcome(searched: Cases, case: int) -> str:
-    table = searched.table
-    if table is None or not table.has_outcome:
+    """The case's outcome, which another table has if it has a column of that name."""
+    table = searched.table or session.study().table
+    name = table.labels.name
+    if not table.has_outcome or (searched.table is None and name not in searched.rows):
         return ""
-    name = "" if table.labels.name is None else f"{table.labels.name}: "
-    return f" · {plain(name + outcome_text(table.labels.iloc[case]))}"
+    outcomes = searched.rows[name] if searched.table is None else table.labels
+    prefix = "" if name is None else f"{name}: "
+    return f" · {plain(prefix + outcome_text(outcomes.iloc[case]))}"

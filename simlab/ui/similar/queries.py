@@ -12,7 +12,6 @@ from simlab.datasets.encoders.cells import as_text
 from simlab.model import Model
 from simlab.phrases import count
 from simlab.study.similar import find_rows
-from simlab.ui import session
 from simlab.ui.common import widgets
 from simlab.ui.similar import files, sources, state
 from simlab.ui.similar.files import Cases
@@ -70,9 +69,7 @@ def ask(model: Model, searched: Cases, must_match: list[str]) -> Query | None:
 
 
 def _row_of(cases: Cases) -> int:
-    """The chosen row. At first it is one on which feedback would be learned from."""
-    first = 0 if cases.table is None else int(session.study().split.train.min())
-    return state.current().rows.get(cases.key, first)
+    return state.current().rows.get(cases.key, 0)
 
 
 def _choose_row(cases: Cases, row: int) -> None:

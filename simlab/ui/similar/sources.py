@@ -63,7 +63,7 @@ def metric_of(choice: str | int) -> Metric | None:
     """The chosen metric, or None until a saved model has been given that can be used."""
     study = session.study()
     if choice == TAUGHT:
-        return Metric(study.taught, "taught", is_taught=True)
+        return Metric(study.taught_for_search, "taught", is_taught=True)
     if choice != SAVED:
         run = next(run for run in study.runs if run.number == choice)
         fold = min(state.current().fold, len(run.models) - 1)
@@ -114,7 +114,7 @@ def _about_taught(study: Study, model: Model) -> str:
             "Nothing has been taught yet, so every column counts alike (the Euclidean distance). "
             "Feedback on the matches teaches it, and so do the pages under Teach."
         )
-    taught = [count(study.inputs.judgements_used(study.split), "judgement")]
+    taught = [count(len(study.judging.judgements), "judgement")]
     if study.judging.weights:
         taught.append(count(len(study.judging.weights), "column weight"))
     heaviest = model.learner_.weights_.nlargest(HEAVIEST)

@@ -53,7 +53,7 @@ def no_outcome(
             "or choose another column to predict."
         )
     elif wanted.kind == "none":
-        report.note("The table has no outcome, as asked.")
+        report.note("The file was read with no outcome, as asked.")
     else:
         report.note(
             "No column could be the outcome, so the table has none. If it has one, choose the "

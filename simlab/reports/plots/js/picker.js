@@ -6,7 +6,7 @@
 // If the data say `chooses`, nothing is picked: a click names one case, which is all that is sent.
 
 const TOOLS = {
-  choose: ["Click", "Click a case to find those most like it"],
+  choose: ["Click", "Click a case to search"],
   pan: ["Click", "Click a case to pick or unpick it; drag to move the view"],
   lasso: ["Lasso", "Draw round cases to pick them; hold Alt to unpick them"],
   select: ["Box", "Drag a box over cases to pick them; hold Alt to unpick them"],
@@ -97,6 +97,7 @@ function createPicker(parent, Plotly, send) {
     // another projection, or for new points out of sight when the user has not zoomed.
     const within = (value, [low, high]) => low <= value && value <= high;
     if (view !== latest.view) [view, zoomed, ranges] = [latest.view, false, null];
+    if (!picks && !zoomed) ranges = null; // only the query moves, and a far one must not stretch them for good
     if (ranges && !zoomed && !all.every(({ x, y }) => within(x, ranges[0]) && within(y, ranges[1]))) ranges = null;
     ranges ??= [span(all.map(({ x }) => x)), span(all.map(({ y }) => y))];
     const layout = { ...latest.figure.layout, dragmode: DRAWING.includes(tool) ? tool : "pan", selections: [], selectionrevision: ++draws, uirevision: `${view} ${resets}` };
