@@ -14,8 +14,8 @@ from simlab.phrases import listing
 
 FOLLOWED = 500  # a match that falls farther than this is no longer followed
 SHORTFALL = (
-    "Feedback changes the columns' weights, which all the cases share, so one answer may not be "
-    "enough. Give more, or set the column weights yourself."
+    "Feedback changes the columns' weights, which all the cases share. One answer moves them only "
+    "so far, and no weights favour a case that differs more in every column."
 )
 
 

@@ -126,8 +126,7 @@ def read_table(
         _check_roles(having, chosen, wanted.kind, blank)
 
         if having["class"]:
-            predicted = having["class"][0]
-            labels, kind = read_outcome(table, predicted, wanted, report, predicted.name in chosen)
+            labels, kind = read_outcome(table, having["class"][0], wanted, report)
         else:
             labels, kind = no_outcome(len(table.lines), blank, wanted, report)
         features = {}

@@ -46,14 +46,16 @@ def plane_figure(
         )
     if asked:
         letters, colours = zip(*ROLES, strict=True)
+        below = ["bottom left", "bottom right"]  # the letters of B and C point away from each other
+        if marked[1, 0] > marked[2, 0]:
+            below.reverse()
         figure.add_scatter(
             x=marked[:, 0].tolist(),
             y=marked[:, 1].tolist(),
             mode="markers+text",
-            marker={"size": 20, "color": colours, "opacity": 1, "line": {"width": 1.5}},
+            marker={"size": [17, 12, 12], "color": colours, "opacity": 1, "line": {"width": 1.5}},
             text=[f"<b>{letter}</b>" for letter in letters],
-            textposition="middle center",
-            textfont={"color": "white", "size": 12},
+            textposition=["top center", *below],
             cliponaxis=False,
             hovertext=[short(name) for name in asked.values()],
             hoverinfo="text",

@@ -61,9 +61,10 @@ def test_a_likely_outcome_is_still_guessed_beside_an_empty_one():
     assert read_table(file(wood=WOODS, label=""), outcome="none").labels.name == "label"
 
 
-@pytest.mark.parametrize("labels", [["oak", "Oak", *[""] * 10], ["oak"] * 12])
-def test_one_class_is_no_outcome_yet(labels):
-    table = read_table(file(label=labels))
+@pytest.mark.parametrize("label", [None, "label"])
+def test_one_class_with_gaps_is_no_outcome_yet(label):
+    assert read_table(file(label="oak"), label).outcome == "class"
+    table = read_table(file(label=["oak", "Oak", *[""] * 10]), label)
     assert (table.outcome, table.reading.outcome, table.classes) == ("none", "none", ["oak"])
     assert "With one class" in " ".join(table.notes)
 

@@ -63,7 +63,7 @@ def no_outcome(
 
 
 def read_outcome(
-    table: Columns, values: Values, wanted: Wanted, report: Report, was_chosen: bool
+    table: Columns, values: Values, wanted: Wanted, report: Report
 ) -> tuple[pd.Series, TableKind]:
     """The labels and their kind, which is noted if it was guessed."""
     name, kind = quote(values.name), wanted.kind
@@ -82,7 +82,7 @@ def read_outcome(
     labels = read_labels(table, values.column, wanted.keep_apart, report, plural)
     if kind == "ordered":
         return _as_grades(labels, values.column, wanted.order, report), kind
-    if labels.nunique() == 1 and (labels.hasnans or not was_chosen):
+    if labels.nunique() == 1 and labels.hasnans:
         report.decide(outcome="none")
         report.note(
             f"With one class in {name}, the table has no outcome yet. Label a row of another "
