@@ -29,6 +29,13 @@ WATCH_FOR_A_RUN = """() => {
   new MutationObserver(() => (window.hasRun ||= app.dataset.testScriptState === "notRunning"))
     .observe(app, { attributeFilter: ["data-test-script-state"] });
 }"""
+# Streamlit's shortcut, sent past the page's body, where Label rows would take it for typing.
+PRESS_RERUN = """() => {
+  for (const type of ["keydown", "keyup"]) {
+    const event = new KeyboardEvent(type, { key: "r", code: "KeyR", keyCode: 82, bubbles: true });
+    document.documentElement.dispatchEvent(event);
+  }
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +76,7 @@ def shown_by_widgets(visitor):
 def rerun(visitor):
     """Have the server run the page again, as any click does, and wait until it has."""
     visitor.page.evaluate(WATCH_FOR_A_RUN)
-    visitor.page.keyboard.press("r")
+    visitor.page.evaluate(PRESS_RERUN)
     visitor.page.wait_for_function("window.hasRun")
 
 

@@ -84,7 +84,7 @@ function createCard(parent) {
   }
 
   function onKey(event) {
-    if (!card.isConnected) return window.removeEventListener("keydown", onKey, true);
+    if (!card.isConnected) return document.body.removeEventListener("keydown", onKey, true);
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const key = event.key.toLowerCase();
     if (event.repeat) return card.contains(event.target) && key === "enter" && event.preventDefault();
@@ -100,7 +100,7 @@ function createCard(parent) {
     event.preventDefault();
     event.stopPropagation(); // Streamlit has shortcuts of its own
   }
-  window.addEventListener("keydown", onKey, true);
+  document.body.addEventListener("keydown", onKey, true);
 
   function showChoices() {
     // The buttons are kept while they are the same, so that one does not lose the focus.
