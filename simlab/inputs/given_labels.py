@@ -70,14 +70,10 @@ def named_class(label: Any, classes: list[Any]) -> Any:
     if pd.api.types.is_bool(example) and text in ("True", "False"):
         return text == "True"
     if pd.api.types.is_bool(example) or (number := whole_number(text)) is None:
-        hint = (
-            " For a numeric outcome, give every label as a float."
-            if isinstance(label, float)
-            else ""
-        )
-        raise ValueError(
-            f"A new class must be like the others, {name_all(classes)}, not {text!r}.{hint}"
-        )
+        message = f"A new class must be like the others, {name_all(classes)}, not {text!r}."
+        if isinstance(label, float):
+            message += " For a numeric outcome, give every label as a float."
+        raise ValueError(message)
     return number if isinstance(example, Integral) else float(number)
 
 

@@ -1,7 +1,7 @@
 """Labelling a study's rows, one after another."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -80,13 +80,16 @@ class Labelling(StudyState):
         For the first labels of a table with no outcome, ``numbers`` says that they are not classes.
         """
         with self._changing():
-            before = self.inputs
-            data = before.data
+            data = self.inputs.data
             numbers = data.takes_numbers or (numbers and data.kind_is_open)
             labels, notes = label_files.read(data, source, numbers)
-            self._take_labels(edits.relabelled(before, labels))
-            self._undo.append(before)
+            self._relabel(labels)
         return [f"Imported {count(len(labels), 'label')}.", *notes]
+
+    def _relabel(self, labels: Mapping[int, Any]) -> None:
+        before = self.inputs
+        self._take_labels(edits.relabelled(before, labels))
+        self._undo.append(before)
 
     def _row_list(self, rows: Iterable[int], argument: str = "rows") -> list[int]:
         listed = list(rows) if isinstance(rows, Iterable) else [rows]

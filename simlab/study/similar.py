@@ -59,16 +59,14 @@ def held_out_notice(inputs: Inputs, rows: Sequence[int]) -> str:
 
 def ranks_of(
     index: CaseIndex, row: int, cases: Sequence[int], must_match: Sequence[str] = ()
-) -> list[int | None]:
-    """The ranks of some of an index's rows among the matches of another; None past `FOLLOWED`."""
+) -> list[int]:
+    """The ranks of some of an index's rows among the matches of another, up to `FOLLOWED` + 1."""
     found = index.search(index.rows.iloc[[row]], FOLLOWED, must_match, exclude=[row])
     ranks = dict(zip(found.positions.tolist(), found.ranks.tolist(), strict=True))
-    return [ranks.get(case) for case in cases]
+    return [ranks.get(case, FOLLOWED + 1) for case in cases]
 
 
-def feedback_effect(
-    answer: Answer, names: Any, before: Sequence[int | None], after: Sequence[int | None]
-) -> str:
+def feedback_effect(answer: Answer, names: Any, before: Sequence[int], after: Sequence[int]) -> str:
     """How feedback has moved its match, and why if that falls short of what was said.
 
     The ranks are those of the answer's rows, less the query.
@@ -79,13 +77,13 @@ def feedback_effect(
     >>> feedback_effect(Answer("triplet", (0, 1, 2)), names, [4, 1], [3, 1]).split(". ")[:2]
     ['Ada moved from place 4 to place 3', 'It is still below Bo']
     """
-    was, now, *other = (rank or FOLLOWED + 1 for rank in (before[0], *after))
+    was, now = before[0], after[0]
     name = names[answer.rows[1]]
     sentence = f"{name} moved from {_place(was)} to {_place(now)}."
     if was == now:
         sentence = f"{name} stays in {_place(now)}."
     if answer.kind == "triplet":
-        if now < other[0]:
+        if now < after[1]:
             return sentence
         return f"{sentence} It is still below {names[answer.rows[2]]}. {SHORTFALL}"
     as_said = now > was if answer.kind == "dissimilar" else now < was or now == 1

@@ -183,9 +183,7 @@ class Study(JudgingMixin, Labelling):
         starts a numeric outcome, and text or an ``int`` names a class.
         """
         with self._changing():
-            before = self.inputs
-            self._take_labels(edits.relabelled(before, labels))
-            self._undo.append(before)
+            self._relabel(labels)
 
     @property
     def corrections(self) -> dict[int, Any]:

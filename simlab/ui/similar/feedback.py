@@ -139,7 +139,7 @@ class Feedback:
             study.remove_answers(earlier)
         study.judge(*answer.rows, source="match")
 
-    def _taught_ranks(self, answer: Answer) -> list[int | None]:
+    def _taught_ranks(self, answer: Answer) -> list[int]:
         index = session.study().taught_for_search.index(self.searched.rows)
         return ranks_of(index, self.row, answer.rows[1:], self.must_match)
 
