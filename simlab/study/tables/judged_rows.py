@@ -28,8 +28,8 @@ def keep_judged_rows(
             if (_held_out_sizes(other) >= np.floor(LEAST_KEPT * _held_out_sizes(data))).all():
                 return other, []
     return data, [
-        f"This table's split holds out a row of {count(len(lost), 'answer')}. Such an answer is "
-        "kept, but training on this split leaves it out, since that would flatter the scores."
+        f"Training will leave out {count(len(lost), 'answer')} on rows that are now held out for "
+        "testing. No answer is deleted, and the search for similar cases uses them all."
     ]
 
 
