@@ -4,6 +4,8 @@ Exit codes: 0 done, 1 the input could not be used, 2 the command line is wrong, 
 Heavy imports wait inside the commands, so that ``--help`` is quick.
 """
 
+import atexit
+import gc
 import os
 from typing import Annotated
 
@@ -51,4 +53,7 @@ def start(
 
 
 def main() -> None:
+    # On exit, Python would search all that pandas and scikit-learn have loaded for garbage, which
+    # takes a fifth of a short command's time.
+    atexit.register(gc.freeze)
     app(prog_name="simlab")

@@ -1,16 +1,17 @@
 """The objective of CCoSiL and XCoSiL: Eq. 7 of their paper, and the energies behind it."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 from sklearn.utils import gen_batches
 
 from simlab.datasets.cases import Cases
-from simlab.embeddings import Embedding
+from simlab.embeddings import Embedding, Identity
 from simlab.heartbeat import Heartbeat, carry_on
 from simlab.objectives.base import Objective
-from simlab.objectives.kernels import Psi, energy_gaps, make_kernel
+from simlab.objectives.kernels import Psi, energy_gaps, make_kernel, plain
 from simlab.objectives.kernels.kernel import middle_point
 
 EMBEDDING_WORK = 2**30  # multiplications between heartbeats, were the embedding a matrix
@@ -76,6 +77,10 @@ def class_energies(
 
     A class's energy is the mean excess, in squared distance, of its references over the others.
 
+    On the CPU, small work is done in NumPy, so that it does not wait for Numba. A row with nearly
+    tied energies is always worked out alone and in NumPy, so the order of a row's energies does not
+    depend on which rows come with it.
+
     Examples
     --------
     >>> from simlab.embeddings import Identity
@@ -85,9 +90,31 @@ def class_energies(
     """
     origin = middle_point(references.points)
     embedded = embedding.offsets(references.points, origin)
-    kernel = make_kernel(embedded, references.targets, device, threads)
-    kernel.heartbeat = heartbeat
-    energies = np.empty((len(X), kernel.n_classes))
+    in_numpy = partial(
+        plain.energies, references=embedded, codes=references.targets, heartbeat=heartbeat
+    )
+    kernel = None
+    if device != "cpu" or not plain.suits(len(X), len(embedded)):
+        kernel = make_kernel(embedded, references.targets, device, threads)
+        kernel.heartbeat = heartbeat
+    energies = np.empty((len(X), references.targets.max() + 1))
     for rows in gen_batches(len(X), max(EMBEDDING_WORK // (X.shape[1] * embedded.shape[1]), 1)):
-        energies[rows] = kernel.energies(kernel.put_cases(embedding.offsets(X[rows], origin)))
+        points = embedding.offsets(X[rows], origin)
+        found = in_numpy(points) if kernel is None else kernel.energies(kernel.put_cases(points))
+        if device == "cpu" and len(tied := plain.near_ties(found, points, embedded)):
+            found[tied] = in_numpy(_embedded_alone(X[rows][tied], embedding, origin, heartbeat))
+        energies[rows] = found
     return energies
+
+
+def _embedded_alone(
+    X: np.ndarray, embedding: Embedding, origin: np.ndarray, heartbeat: Heartbeat
+) -> np.ndarray:
+    """Each row's offset by itself. A matrix product rounds differently for each number of rows."""
+    if isinstance(embedding, Identity):
+        return embedding.offsets(X, origin)
+    points = []
+    for row in np.ascontiguousarray(X):
+        heartbeat()
+        points.append(embedding.offsets(row[None], origin))
+    return np.vstack(points)

@@ -17,6 +17,7 @@ from scipy.special import softmax
 from scipy.stats import rankdata
 
 from simlab.objectives.base import Objective
+from simlab.objectives.kernels.plain_spreads import spreads_between
 
 
 def range_energies(
@@ -32,8 +33,6 @@ def range_energies(
     >>> range_energies(distances, prices, np.array([10.0, 30.0, 40.0])).round(2).tolist()
     [[5.33, 0.0, 0.0]]
     """
-    from simlab.objectives.kernels.spreads import spreads_between
-
     gaps = np.abs(outcomes[:, None] - case_outcomes)  # (K, m)
     lowest, highest = rankdata(gaps, "min", axis=1), rankdata(gaps, "max", axis=1)
     farther, nearer = len(case_outcomes) - highest, lowest - 1

@@ -10,8 +10,8 @@ hinges and p unknowns, and among equal optima ends at the centre, not at an arbi
 
 import numpy as np
 
-from simlab.compiling import compiled
 from simlab.heartbeat import Heartbeat, carry_on
+from simlab.objectives.kernels.deferred import compiled
 
 TOLERANCE = 1e-8  # of the duality gap, relative to the objective where that is above 1
 MAX_STEPS = 300

@@ -10,7 +10,6 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 from simlab.arguments import Interval
-from simlab.compiling import compiled
 from simlab.embeddings import Linear
 from simlab.heartbeat import Heartbeat
 from simlab.learners import options
@@ -18,6 +17,7 @@ from simlab.learners.metric import MetricLearner
 from simlab.learners.problem import Problem, Step
 from simlab.learners.sizes import Size
 from simlab.learners.spec import Spec, powers
+from simlab.objectives.kernels.deferred import compiled
 from simlab.phrases import count
 from simlab.training.lbfgs import minimise
 

@@ -4,14 +4,18 @@ An ordered triple of cases (a, b, c), repeats included, is violated when c has a
 another, and b is no farther from a than c is. Once the distances from an anchor a are sorted, its
 triples are counted by a scan or a binary search. Anchors go through in blocks, so memory grows with
 the number of cases and queries, not with its square.
+
+Small work is done in NumPy, to the same counts, until the process has loaded Numba.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from simlab.compiling import compiled
 from simlab.heartbeat import carry_on
+from simlab.objectives.kernels import plain, plain_counts
+from simlab.objectives.kernels.allowance import NUMPY_ALLOWANCE
+from simlab.objectives.kernels.deferred import compiled
 
 BLOCK = 2**19  # distances held at once
 TILE = 256  # columns handled together: their coordinates stay in cache across the rows
@@ -37,7 +41,7 @@ def squared_distances(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
 
 def incompatibility(cases: np.ndarray, codes: np.ndarray) -> int:
     """Γ, the number of violated triples in a case base. Costs O(n² log n)."""
-    anchors = _sorted_anchors(np.ascontiguousarray(cases), codes, len(cases))
+    anchors = _sorted_anchors(np.ascontiguousarray(cases), codes, len(cases), squared_distances)
     return sum(_pairs_in_order(others, own) for _, _, own, others in anchors)
 
 
@@ -48,24 +52,31 @@ def added_incompatibility(cases: np.ndarray, codes: np.ndarray, queries: np.ndar
     """
     cases, queries = np.ascontiguousarray(cases), np.ascontiguousarray(queries)
     E = np.zeros((len(queries), codes.max() + 1), np.int64)
+    seconds = plain_counts.seconds(len(cases), len(queries), cases.shape[1], E.shape[1])
+    if NUMPY_ALLOWANCE.spend(seconds):
+        measure, add_as_anchor = plain.squared_distances, plain_counts.add_as_anchor
+        ranks = _ranks.function
+    else:
+        measure, add_as_anchor, ranks = squared_distances, _add_as_anchor, _ranks
 
     case_columns, step = cases.T.copy(), max(1, BLOCK // len(cases))
     for start in range(0, len(queries), step):
         carry_on()
-        D = squared_distances(queries[start : start + step], case_columns)
-        _add_as_anchor(E[start : start + step], D, D.argsort(axis=1), codes)
+        D = measure(queries[start : start + step], case_columns)
+        add_as_anchor(E[start : start + step], D, D.argsort(axis=1), codes)
 
     query_columns, as_b = queries.T.copy(), np.zeros(len(queries), np.int64)
-    for r, anchors, own, others in _sorted_anchors(cases, codes, max(len(cases), len(queries))):
+    width = max(len(cases), len(queries))
+    for r, anchors, own, others in _sorted_anchors(cases, codes, width, measure):
         # Seen from an anchor of class r, the query is c if it has that class, and otherwise b.
-        nearer_others, farther_own = _ranks(squared_distances(anchors, query_columns), own, others)
+        nearer_others, farther_own = ranks(measure(anchors, query_columns), own, others)
         as_b += farther_own
         E[:, r] += nearer_others - farther_own
     return E + as_b[:, None]
 
 
 def _sorted_anchors(
-    cases: np.ndarray, codes: np.ndarray, width: int
+    cases: np.ndarray, codes: np.ndarray, width: int, measure: Callable[..., np.ndarray]
 ) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
     """A class, a block of its cases, and their sorted distances to that class and to the others."""
     step = max(1, BLOCK // width)
@@ -75,7 +86,7 @@ def _sorted_anchors(
         for start in range(0, len(members), step):
             carry_on()
             anchors = members[start : start + step]
-            own, others = (np.sort(squared_distances(anchors, part)) for part in columns)
+            own, others = (np.sort(measure(anchors, part)) for part in columns)
             yield r, anchors, own, others
 
 
