@@ -1,7 +1,8 @@
 """Other libraries' learners, each run in an environment of its own.
 
-metric-learn 0.7.0 needs scikit-learn < 1.8, so it cannot be installed beside simlab, and CatBoost
-is not a dependency. An environment is made on first use, with pip, in the user's cache folder.
+metric-learn 0.7.0 needs scikit-learn < 1.8, so it cannot be installed beside simlab, and PyLMNN and
+CatBoost are not dependencies. An environment is made on first use, with pip, in the user's cache
+folder.
 """
 
 import os
@@ -15,6 +16,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 METRIC_LEARN = ["metric-learn==0.7.0", "scikit-learn==1.7.2"]
+PYLMNN = ["pylmnn==1.6.4", "scikit-learn==1.7.2", "scipy==1.17.1", "six==1.17.0"]
 CATBOOST = ["catboost==1.2.10"]
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
@@ -24,6 +26,25 @@ from metric_learn import LMNN
 given = np.load("given.npz")
 X, y, start = given["X"], given["y"], time.process_time()
 fitted = LMNN(n_neighbors=3).fit(X, y)
+np.savez("fitted.npz", seconds=time.process_time() - start, components=fitted.components_)
+"""
+
+# PyLMNN imports GPyOpt for a search over settings, which is not used here. It also starts SciPy's
+# solver from a matrix, which SciPy flattened by itself before 1.11. Doing so here spares pinning a
+# SciPy that has no wheels beyond Python 3.11.
+FIT_PYLMNN = """
+import sys, time, warnings, numpy as np
+from unittest.mock import Mock
+from scipy.optimize import minimize
+warnings.simplefilter("ignore", DeprecationWarning)
+sys.modules["GPyOpt.methods"] = Mock()
+from pylmnn import lmnn
+lmnn.minimize = lambda x0, **others: minimize(x0=x0.ravel(), **others)
+given = np.load("given.npz")
+X, y, learner = given["X"], given["y"], lmnn.LargeMarginNearestNeighbor
+learner(random_state=0).fit(X[::10], y[::10])  # as our own is warmed up
+start = time.process_time()
+fitted = learner(n_neighbors=3, random_state=0).fit(X, y)
 np.savez("fitted.npz", seconds=time.process_time() - start, components=fitted.components_)
 """
 
@@ -75,6 +96,12 @@ def python_with(requirements: list[str]) -> Path:
 def metric_learn_lmnn(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
     """Lᵀ from metric-learn's LMNN with its defaults, and the fit's CPU seconds on one thread."""
     fitted = _run(METRIC_LEARN, FIT_LMNN, X=X, y=np.unique(y, return_inverse=True)[1])
+    return fitted["components"], float(fitted["seconds"])
+
+
+def pylmnn(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
+    """Lᵀ from PyLMNN with its defaults, and the fit's CPU seconds on one thread."""
+    fitted = _run(PYLMNN, FIT_PYLMNN, X=X, y=np.unique(y, return_inverse=True)[1])
     return fitted["components"], float(fitted["seconds"])
 
 
