@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from simlab.background.estimates import training_notice
+from simlab.background.estimates import smaller_set, training_notice
 from simlab.background.run import Run
 from simlab.reports.plots.curves import curves_figure
 from simlab.ui import session, steps
 from simlab.ui.common import widgets
 from simlab.ui.common.charts import chart
 from simlab.ui.common.needs import needs_outcome
-from simlab.ui.results import runs, training_form
+from simlab.ui.results import runs, set_offer, training_form
 from simlab.ui.text import plain, warn
 
 WATCHING_PACE = 0.15  # seconds an epoch
@@ -71,7 +71,8 @@ def start_controls() -> None:
             elif len(inputs.references):
                 using += f" · {inputs.training.spec.title} does not use the reference set"
             st.caption(f"Run {busy.number} is training." if busy else plain(using))
-            warn([None if busy else training_notice(inputs)])
+            if not busy and not smaller_set(inputs):  # the offer gives the estimate itself
+                warn([training_notice(inputs)])
             training_form.no_test_rows()
     training_form.judgements()
 
@@ -95,6 +96,9 @@ else:
         with st.container(key="train-settings"):
             settings()
 with view:
+    with st.container():
+        if not busy:
+            set_offer.show()
     if run is None:
         warmup = inputs.training.warmup_epochs
         st.progress(0.0, "Press **Start training**, and the curves grow here.")

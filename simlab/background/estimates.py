@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from simlab.background.history_budget import HISTORY_BUDGET
 from simlab.experiments.entrants import classifiers_for, named_learners
 from simlab.experiments.evaluation import MAX_KNN_PAIRS
 from simlab.inputs.inputs import Inputs
+from simlab.inputs.reference_set import ReferenceSet
 from simlab.inputs.settings import ComparisonSettings
 from simlab.learners.base import Learner
 from simlab.learners.baselines.knn import KNN
@@ -17,18 +19,48 @@ from simlab.learners.sizes import Size
 from simlab.model.auxiliary import RULE_FOLDS
 from simlab.model.calibrating import AMPLE_ROWS
 from simlab.objectives import NeighbourVote
-from simlab.phrases import duration
+from simlab.phrases import count, duration
 from simlab.references import Recipe, automatic_method
 from simlab.training.history import MATRIX_BUDGET
 
 LONG_SECONDS = 30
 LARGE_BYTES = 150 * 10**6
+NOTICEABLE_SECONDS = 10  # from here on, a smaller reference set is worth offering
+#: The set that is offered. k-means prototypes are less accurate where most features are noise.
+SMALL_SET = Recipe("medoids")
 
 
-def training_seconds(inputs: Inputs) -> float:
-    """About how long a run takes on one CPU thread, with the scoring of its test rows."""
+class SmallerSet(NamedTuple):
+    """An offer to train with fewer reference cases.
+
+    Attributes
+    ----------
+    learner : str
+        The learner that would train: XCoSiL in CCoSiL's place, and otherwise the same one.
+    recipe : Recipe or None
+        What would replace the generated part of the study's set. None leaves that set as it is.
+    seconds, smaller_seconds : float
+        The estimated time as things are, and with the smaller set.
+    sentence : str
+        Where the time goes, and what the smaller set would take.
+    """
+
+    learner: str
+    recipe: Recipe | None
+    seconds: float
+    smaller_seconds: float
+    sentence: str
+
+
+def training_seconds(inputs: Inputs, references: int | None = None) -> float:
+    """About how long a run takes on one CPU thread, with the scoring of its test rows.
+
+    ``references`` is a number of reference cases to assume, in place of the study's own.
+    """
     training, learner = inputs.training, inputs.training.unfitted
     size, tested = _size(inputs, training.folds, training.labels_per_class, learner)
+    if references is not None:
+        size = size._replace(references=references)
     seconds = _fits_per_fold(inputs) * learner.fit_seconds(size)
     if size.labelled * tested <= MAX_KNN_PAIRS:
         seconds += KNN().predict_seconds(size, tested)
@@ -83,9 +115,51 @@ def comparison_bytes(inputs: Inputs, contenders: ComparisonSettings) -> int:
     return most
 
 
+def smaller_set(inputs: Inputs) -> SmallerSet | None:
+    """An offer, if the time is noticeable and a smaller reference set would save most of it.
+
+    Only generated cases are ever given up, so a set that is large by the user's picks gets none.
+    """
+    training, references = inputs.training, inputs.references
+    every_row = training.learner == "ccosil"
+    uses_the_set = training.spec.takes_references and not training.learns_references
+    if inputs.data.table.outcome != "class" or inputs.obstacle() or not (every_row or uses_the_set):
+        return None
+    if (seconds := training_seconds(inputs)) < NOTICEABLE_SECONDS:
+        return None
+
+    size, _ = _size(inputs, training.folds, training.labels_per_class, training.unfitted)
+    own = len(references.chosen_rows) + len(references.own_points)
+    fewer = own + size.classes * SMALL_SET.per_class
+    small_already = 0 < len(references) <= fewer and not inputs.missing_references()
+    switched = inputs.with_training(learner="xcosil") if every_row else inputs
+    smaller_seconds = training_seconds(switched, len(references) if small_already else fewer)
+    if smaller_seconds > seconds / 2:
+        return None
+
+    if every_row:
+        cause = f"CCoSiL using all {size.labelled:,} labelled training rows as reference cases"
+    else:
+        cause = f"the size of the reference set, which has {count(size.references, 'case')}"
+    if small_already:
+        smaller = f"the study's {count(len(references), 'reference case')}"
+    else:
+        smaller = f"{SMALL_SET.per_class} typical rows per class (medoids)"
+    sentence = (
+        f"Most of the time is due to {cause}. With {smaller}, {switched.training.spec.title} would "
+        f"take roughly {duration(smaller_seconds)}, and its score may be higher or lower."
+    )
+    if own and not small_already:
+        sentence += f" The set would keep your {_own_cases(references)}."
+    recipe = None if small_already else SMALL_SET
+    return SmallerSet(switched.training.learner, recipe, seconds, smaller_seconds, sentence)
+
+
 def training_notice(inputs: Inputs) -> str | None:
-    """A sentence with the estimates of time and memory, if either is large."""
+    """The estimates of time and memory, if either is large or if there is a `smaller_set`."""
     seconds, memory = training_seconds(inputs), training_bytes(inputs)
+    if offer := smaller_set(inputs):
+        return f"{_roughly(seconds, memory, 'The next run')} {offer.sentence}"
     if seconds < LONG_SECONDS and memory < LARGE_BYTES:
         return None
     notice, spec = _roughly(seconds, memory), inputs.training.spec
@@ -143,9 +217,14 @@ def _fits(learner: Learner, contenders: ComparisonSettings, labels: int | None) 
     return fits
 
 
-def _roughly(seconds: float, memory: int) -> str:
+def _own_cases(references: ReferenceSet) -> str:
+    numbers = {"picked row": len(references.chosen_rows), "ideal case": len(references.own_points)}
+    return " and ".join(count(number, noun) for noun, number in numbers.items() if number)
+
+
+def _roughly(seconds: float, memory: int, work: str = "This") -> str:
     return (
-        f"This will take roughly {duration(seconds)} on one CPU core, and "
+        f"{work} will take roughly {duration(seconds)} on one CPU core, and "
         f"{phrases.size(float(f'{memory:.2g}'))} of memory."
     )
 

@@ -36,12 +36,13 @@ from simlab.reports.notebook import study_notebook
 from simlab.study import saving
 from simlab.study.judging import JudgingMixin
 from simlab.study.labelling import Labelling
+from simlab.study.smaller_set import SmallerSetMixin
 from simlab.study.tables.choices import Read
 from simlab.study.tables.earlier import KnownTable
 from simlab.study.tables.summary import Carryover
 
 
-class Study(JudgingMixin, Labelling):
+class Study(JudgingMixin, Labelling, SmallerSetMixin):
     """A table with its split, reference set, judgements, training settings and runs.
 
     A change that fails raises a `ValueError` and leaves the study as it was.
