@@ -1,9 +1,16 @@
 """The sorted energy against the all-pairs form and against the sort floor, on one thread.
 
-    python -m benchmarks.energy
+    python -m benchmarks.energy [--avx2]
 
-4,500 z-scored Waveform rows are the references, and the other 500 give the accuracy.
+4,500 z-scored Waveform rows are the references, and the other 500 give the accuracy. AVX-512 speeds
+up the sort more than the rest of an epoch, so the ratio depends on the processor.
 """
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
 
 import numpy as np
 import torch
@@ -44,7 +51,33 @@ def against_all_pairs(X: np.ndarray, y: np.ndarray) -> Targets:
     return {"300 times as fast as all pairs, and equal": slow / fast >= 300 and error < 1e-4}
 
 
+def vector_extensions() -> list[str]:
+    """The instruction sets that NumPy uses in this process."""
+    extensions = np.show_config(mode="dicts")["SIMD Extensions"]
+    return extensions.get("baseline", []) + extensions.get("found", [])
+
+
+def run_with_avx2() -> int:
+    """Run the benchmark in a child process, since each library picks its code when it is loaded."""
+    extensions = vector_extensions()
+    if not {"AVX2", "X86_V3"} & set(extensions):  # NumPy 2.4 renamed them
+        sys.exit("--avx2 needs a processor that has AVX2.")
+    wider = [name for name in extensions if name.startswith(("AVX512", "X86_V4"))]
+    with tempfile.TemporaryDirectory() as cache:
+        settings = {
+            "NPY_DISABLE_CPU_FEATURES": " ".join(wider),
+            "NUMBA_CPU_NAME": "haswell",
+            "NUMBA_CPU_FEATURES": "",  # only those that come with the name
+            "NUMBA_CACHE_DIR": cache,
+            "OPENBLAS_CORETYPE": "Haswell",
+            "ATEN_CPU_CAPABILITY": "avx2",  # for torch
+        }
+        command = [sys.executable, "-m", "benchmarks.energy"]
+        return subprocess.run(command, env=os.environ | settings).returncode
+
+
 def main() -> Targets:
+    print(f"NumPy uses {', '.join(vector_extensions())}")
     torch.set_num_threads(1)
     rows, codes = waveform()
     X, y, learner = rows[:N], codes[:N], CCoSiL(device="cpu")
@@ -67,4 +100,12 @@ def main() -> Targets:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "--avx2", action="store_true", help="imitate a processor that has AVX2 but not AVX-512"
+    )
+    if parser.parse_args().avx2:
+        sys.exit(run_with_avx2())
     run(main)

@@ -1,4 +1,8 @@
-"""Compiled minibatch Adam. With few references, Python would cost more than the arithmetic."""
+"""Compiled minibatch Adam. With few references, Python would cost more than the arithmetic.
+
+Numba caches `descend` together with the scans and the sort that it calls, so this file must change
+whenever they do.
+"""
 
 import math
 

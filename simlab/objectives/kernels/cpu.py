@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from simlab.objectives.kernels import scans, sorting_network
+from simlab.objectives.kernels import coarse_sort, narrow, scans, sorting_network
 from simlab.objectives.kernels.kernel import Kernel, Psi
 
 #: A key gives at least this many bits to the index. That leaves 12 digits of the distance, so two
@@ -34,6 +34,11 @@ class CpuKernel(Kernel):
         self._mask = self.classes[0]
         self._threads = threads
         self._pool = ThreadPoolExecutor(max(threads - 1, 1))  # it starts no thread until asked
+        #: The references' columns, (d, m), if the `narrow` products suit them.
+        self._columns: np.ndarray | None = None
+        m, d = references.shape
+        if m > sorting_network.MOST_REFERENCES and d <= narrow.MOST_FEATURES:
+            self._columns = self.put(self.references.T)
 
     def put(self, array: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(array, np.float64 if array.dtype.kind == "f" else np.int64)
@@ -43,6 +48,39 @@ class CpuKernel(Kernel):
 
     def join(self, arrays: list[np.ndarray]) -> np.ndarray:
         return np.concatenate(arrays)
+
+    def moved(self, references: np.ndarray) -> Self:
+        twin = super().moved(references)
+        twin._columns = None  # learned references change in place, so a copy would go stale
+        return twin
+
+    def gradients(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        L: np.ndarray,
+        temperature: float,
+        psi: Psi,
+        moving: bool = True,
+    ) -> tuple[Any, Any, Any]:
+        """As `Kernel.gradients`, through the `narrow` products where they suit the references."""
+        columns = self._columns
+        if columns is None or moving:
+            return super().gradients(X, y, L, temperature, psi, moving)
+        projected = narrow.project(np.ascontiguousarray(L, np.float64), columns)  # (p, m)
+
+        def block(rows: slice) -> tuple[float, np.ndarray, np.ndarray]:
+            cases = X[rows]  # (b, d)
+            anchors = cases @ L  # (b, p)
+            loss, G = self._block_loss(anchors, projected, y[rows], temperature, psi)
+            pulled = narrow.weighted_sums(G, columns)  # (b, d)
+            return loss, cases.T @ (pulled @ L) + pulled.T @ anchors, G.sum(axis=0)
+
+        loss, cross_terms, column_sums = self._sum_blocks(block, len(X))
+        # The term in s_j s_jᵀ needs only G's column sums, so all the blocks share one product.
+        projected *= column_sums
+        dL = narrow.weighted_sums(projected, columns).T - cross_terms
+        return loss / len(X), dL * (2 / len(X)), None
 
     def _each_block(self, work: Callable[[slice], Any], n: int) -> Iterator[tuple[slice, Any]]:
         def run(share: list[slice]) -> list[tuple[slice, Any]]:
@@ -69,7 +107,7 @@ class CpuKernel(Kernel):
         if len(self._codes) <= sorting_network.MOST_REFERENCES:
             return sorting_network.sorted_keys(anchors, projected, self._mask)
         keys = scans.distance_keys(anchors, projected, self._mask)
-        keys.view(np.float64).sort(axis=1)  # floats have faster SIMD comparisons than integers
+        coarse_sort.sort_keys(keys)
         return keys
 
     def _reference_sums(self, G: np.ndarray, projected: np.ndarray) -> tuple[Any, Any]:

@@ -120,9 +120,13 @@ class Kernel(ABC):
             dZ = projected * G.sum(-2)[..., None, :] - anchors.mT @ G if moving else 0.0
             return loss, dL, dZ
 
-        blocks = (terms for _, terms in self._each_block(block, n))
-        loss, dL, dZ = reduce(lambda sums, terms: tuple(map(add, sums, terms)), blocks)
+        loss, dL, dZ = self._sum_blocks(block, n)
         return loss / n, dL * (2 / n), dZ.mT @ L.mT * (2 / n) if moving else None
+
+    def _sum_blocks(self, work: Callable[[slice], tuple[Array, ...]], n: int) -> tuple[Array, ...]:
+        """Each of the work's results, summed over the blocks of n rows in order."""
+        blocks = (terms for _, terms in self._each_block(work, n))
+        return reduce(lambda sums, terms: tuple(map(add, sums, terms)), blocks)
 
     def _reference_sums(self, G: Array, projected: Array) -> tuple[Array, Array]:
         """Σ_j G_ij s_j for each case, and Σ_ij G_ij Lᵀ s_j s_jᵀ."""
