@@ -1,9 +1,12 @@
 """The time of `simlab predict` on five rows, against that of importing pandas and scikit-learn.
 
-    python -m benchmarks.startup [--all] [--cpu] [model ...]
+    python -m benchmarks.startup [--all] [--cpu] [--turns N] [model ...]
 
 Each model is trained on Waveform by `simlab train`. The import, a prediction with an empty Numba
 cache and one with a filled cache then take turns, each in a new process.
+
+A saved forest or boosting model holds its training rows, and grows its trees again before it
+predicts. That costs a whole fit, so the target is reported for those models apart.
 """
 
 import argparse
@@ -19,9 +22,10 @@ import numpy as np
 
 from benchmarks.measuring import Targets, run
 from simlab import load_dataset
+from simlab.learners.baselines.trees import TreeEnsemble
 from simlab.learners.registry import BUILT_IN, BUILT_IN_REGRESSORS, find_learner
 
-ROWS, TURNS, MOST_RATIO = 5, 5, 2.0
+ROWS, MOST_RATIO = 5, 2.0
 SIMLAB = [sys.executable, "-m", "simlab"]
 IMPORT = [sys.executable, "-c", "import pandas, sklearn"]
 #: A learner's name, with any embedding after a plus sign.
@@ -68,15 +72,27 @@ def seconds(command: list[str], cache: Path | str, clock: Callable[[], float]) -
     return clock() - start
 
 
-def measure(saved: Path, folder: Path, clock: Callable[[], float]) -> list[float]:
+def measure(saved: Path, folder: Path, clock: Callable[[], float], turns: int) -> list[float]:
     """The median seconds of the import, of a cold prediction and of a warm one."""
     predict, warm = [*SIMLAB, "predict", str(saved), str(folder / "new.csv")], folder / "cache"
     seconds(predict, warm, clock)  # fills the cache, if the prediction has a use for it
-    turns = []
-    for _ in range(TURNS):
+    times = []
+    for _ in range(turns):
         works = (IMPORT, warm), (predict, tempfile.mkdtemp(dir=folder)), (predict, warm)
-        turns.append([seconds(command, cache, clock) for command, cache in works])
-    return np.median(turns, axis=0).tolist()
+        times.append([seconds(command, cache, clock) for command, cache in works])
+    return np.median(times, axis=0).tolist()
+
+
+def grows_trees(model: str) -> bool:
+    return issubclass(find_learner(model.partition("+")[0]).estimator, TreeEnsemble)
+
+
+def target(work: str, ratios: dict[str, float]) -> Targets:
+    if not ratios:
+        return {}
+    slowest, ratio = max(ratios.items(), key=lambda item: item[1])
+    words = f"{work} takes at most {MOST_RATIO:g} times the import, cold or warm"
+    return {f"{words}: {ratio:.2f} for {slowest}": ratio <= MOST_RATIO}
 
 
 def main() -> Targets:
@@ -86,6 +102,7 @@ def main() -> Targets:
     parser.add_argument("models", nargs="*", help=f"by default {', '.join(USUAL_MODELS)}")
     parser.add_argument("--all", action="store_true", help="every built-in learner")
     parser.add_argument("--cpu", action="store_true", help="CPU time, for a machine that is busy")
+    parser.add_argument("--turns", type=int, default=5, help="of which the median is taken")
     asked = parser.parse_args()
     clock = children_seconds if asked.cpu else time.perf_counter
     ratios = {}
@@ -95,13 +112,13 @@ def main() -> Targets:
         folder = Path(name)
         write_tables(folder)
         for model in asked.models or (EVERY_MODEL if asked.all else USUAL_MODELS):
-            imported, cold, warm = measure(train(model, folder), folder, clock)
+            imported, cold, warm = measure(train(model, folder), folder, clock, asked.turns)
             ratios[model] = max(cold, warm) / imported
             figures = imported, cold, warm, cold / imported, warm / imported
             print(f"| {model} | {' | '.join(f'{each:.2f}' for each in figures)} |", flush=True)
-    slowest, ratio = max(ratios.items(), key=lambda item: item[1])
-    target = f"predicting takes at most {MOST_RATIO:g} times the import, cold or warm"
-    return {f"{target}: {ratio:.2f} for {slowest}": ratio <= MOST_RATIO}
+    trees = {model: ratio for model, ratio in ratios.items() if grows_trees(model)}
+    others = {model: ratio for model, ratio in ratios.items() if model not in trees}
+    return target("predicting", others) | target("growing trees again and predicting", trees)
 
 
 if __name__ == "__main__":
