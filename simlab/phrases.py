@@ -61,3 +61,8 @@ def size(number_of_bytes: float) -> str:
     if number_of_bytes < 10**9:
         return f"{max(number_of_bytes / 10**6, 1):,.0f} MB"
     return f"{number_of_bytes / 10**9:,.1f} GB"
+
+
+def first_line(error: Exception) -> str:
+    """The gist of another library's error, to go inside a sentence."""
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__

@@ -65,7 +65,7 @@ def cross_validate(
         keep theirs, and one that loses its label is not a reference case.
     n_jobs : int, optional
         Folds that are fitted at once on the CPU, on threads. The result is the same. On a GPU,
-        XCoSiL's and CCoSiL's folds always train together, as one batch.
+        the folds of XCoSiL, CCoSiL and SoftNN train together, as one batch.
     random_state : int or None, default=0
         Seeds the folds, and the learner if it has no seed of its own.
     groups : array-like of shape (n,), optional

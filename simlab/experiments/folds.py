@@ -1,5 +1,6 @@
 """The one fold runner, behind `cross_validate`, a study's runs and comparisons."""
 
+import copy
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -27,6 +28,7 @@ from simlab.learners.base import Learner
 from simlab.learners.checks import SimlabWarning
 from simlab.learners.spec import Spec
 from simlab.model import Model, resolve_learner
+from simlab.objectives.kernels.devices import has_cuda
 from simlab.phrases import said_once
 from simlab.training.lockstep import Lockstep
 
@@ -112,7 +114,7 @@ class FoldRunner:
         """Fit the folds in step, with no warning, and yield the most epochs that any has done.
 
         It yields first when all have started, and then after each round of one epoch each. On a
-        GPU, the folds of XCoSiL or CCoSiL take that epoch as one batch.
+        GPU, the folds of a learner that trains in epochs take that epoch as one batch.
         """
         lockstep = Lockstep(len(self.folds))
         loops = [
@@ -150,15 +152,23 @@ class FoldRunner:
             return Parallel(n_jobs, require="sharedmem")(fits)
 
     def _trains_as_one_batch(self) -> bool:
-        """Whether the folds would leave the CPU kernel. For "auto", only a fit's start can tell."""
-        if not self._learner.spec.batches_folds:
+        """Whether the folds would leave the CPU. For "auto", only a fit's start can tell."""
+        learner = self._learner
+        if not learner.spec.batches_folds or _has_callbacks(learner):
             return False
-        if (device := self._learner.get_params()["device"]) != "auto":
+        if (device := learner.get_params()["device"]) != "auto":
             return device != "cpu"
+        if learner.averages_weights and not has_cuda():  # it imports torch in any case
+            return False
         trial = clone(self.models[0]).set_params(learner__curves=False)
         arguments = self.folds[0].fit_arguments(self._learner)
         next(trial.iter_fit(**arguments, lockstep=Lockstep(len(self.folds))))
         return trial.predictor_.learner.device_ != "cpu"
+
+
+def _has_callbacks(learner: Learner) -> bool:
+    """Only ``fit`` tells them of its epochs, so such a learner's folds go one after another."""
+    return vars(copy.copy(learner).set_callbacks()).keys() != vars(learner).keys()
 
 
 def evaluate(

@@ -6,15 +6,12 @@ import numpy as np
 
 from simlab.datasets.outliers import WILD_GAP, caps, wild_values
 from simlab.phrases import name_all
+from simlab.warning import SimlabWarning as SimlabWarning
 
 MAX_SCALE_RATIO = 100
 RARE_RATIO = 5  # a class is rare if the largest has this many times its rows
 SCREENED_ROWS = 500
 MAX_MAGNITUDE = 1e100  # beyond it, sums of squared distances overflow
-
-
-class SimlabWarning(UserWarning):
-    """A fit went through, but its result deserves a second look."""
 
 
 def check_magnitude(X: np.ndarray) -> None:

@@ -15,6 +15,8 @@ from simlab.learners.metric import MetricLearner
 from simlab.learners.problem import Problem
 from simlab.learners.sizes import Memory, Size
 from simlab.learners.spec import Spec
+from simlab.objectives.kernels import fast_paths
+from simlab.phrases import said_once
 from simlab.training.averaging import AveragedState, Shape
 from simlab.training.history import History
 from simlab.training.lockstep import Lockstep
@@ -136,10 +138,7 @@ class DescentLearner(MetricLearner):
     def _own_spec(self, declared: Spec) -> Spec:
         if not isinstance(self.embedding, str) or self.embedding not in EMBEDDINGS:
             return declared  # `fit` will refuse it
-        return declared.varied(
-            embedding=EMBEDDINGS[self.embedding],
-            batches_folds=declared.batches_folds and not self.averages_weights,
-        )
+        return declared.varied(embedding=EMBEDDINGS[self.embedding])
 
     def _threads(self) -> int:
         return 1 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
@@ -193,6 +192,8 @@ class DescentLearner(MetricLearner):
                 self._record(problem, trainer, state, scores, self.history_, notices)
                 if self.finished_:
                     self._conclude(trainer, notices)
+                if faults := fast_paths.notices(trainer.device):
+                    self.notices_ = said_once([*self.notices_, *faults])
                 yield state.epoch
         finally:
             lockstep.leave(trainer)

@@ -28,7 +28,7 @@ class DescentClassifier(DescentLearner):
         """The difference in energy that makes one class e times as likely as another."""
         if isinstance(self._scale, Cases):
             points, targets, _ = self._scale
-            return fit_scale(self._energies(points), targets, self._class_weights)
+            return fit_scale(self._relative_energies(points), targets, self._class_weights)
         return self._scale
 
     @probability_scale_.setter
@@ -40,6 +40,10 @@ class DescentClassifier(DescentLearner):
     def _energies(self, X: np.ndarray) -> np.ndarray:
         """How badly each class fits each of some checked rows, shape (n, K)."""
         raise NotImplementedError
+
+    def _relative_energies(self, X: np.ndarray) -> np.ndarray:
+        """`_energies`, but each row's may be shifted by a constant, if that is quicker."""
+        return self._energies(X)
 
     def _lost_in_the_end(self, trainer: Any) -> list[str]:
         """Notices on the classes that the finished fit never predicts."""
@@ -53,9 +57,8 @@ class DescentClassifier(DescentLearner):
             curves |= {loss_curve(part): tally.loss, f"{PARTS[part]}_accuracy": tally.accuracy}
         if not scores or (problem.score is None and trainer.class_weights is None):
             return curves
-        # Any other score needs every row's energies, which a GPU's tally does not bring back.
-        result, weights = trainer.result(state), trainer.class_weights
-        energies = {part: trainer.energies((part,), *result) for part in scores}
+        weights = trainer.class_weights
+        energies = {part: tally.energies for part, tally in scores.items()}
         targets = {part: trainer.parts[part].targets.astype(np.int64) for part in scores}
         scale = None
         if problem.score is not None and problem.score.needs_probabilities:

@@ -18,11 +18,12 @@ EMBEDDING_WORK = 2**30  # multiplications between heartbeats, were the embedding
 
 
 class Tally(NamedTuple):
-    """Some rows' mean loss and accuracy, and how many of them are given each class."""
+    """Some rows' mean loss and accuracy, how many are given each class, and their energies."""
 
     loss: float
     accuracy: float
     predicted: np.ndarray
+    energies: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,9 @@ class ClassEnergy(Objective):
         """Score rows from their energies. A row whose target is −1 is a mistake with no loss."""
         from simlab.objectives.kernels import scans
 
-        return Tally(*scans.tally(energies, targets, self.temperature, scans.PSI[self.psi]))
+        settings = self.temperature, scans.PSI[self.psi]
+        loss, accuracy, predicted = scans.tally(energies.copy(), targets, *settings)
+        return Tally(loss, accuracy, predicted, energies)
 
 
 def class_energies(

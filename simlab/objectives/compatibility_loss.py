@@ -1,6 +1,7 @@
 """Eq. 7 of the XCoSiL paper as a torch loss, for any embedding."""
 
 import math
+import warnings
 from numbers import Real
 from typing import Any, get_args
 
@@ -9,9 +10,13 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from simlab.objectives.kernels import Psi, cpu
-from simlab.objectives.kernels.gpu import TorchKernel
+from simlab.objectives.kernels import Psi, fast_paths, mps
+from simlab.objectives.kernels.gpu import TorchDevice
+from simlab.objectives.operations.energy import ReferenceClasses, SortedEnergy
+from simlab.objectives.operations.operation import is_interpreted
+from simlab.objectives.operations.pairs import squared_distances
 from simlab.phrases import name_all
+from simlab.warning import SimlabWarning
 
 
 class CompatibilityLoss(torch.nn.Module):
@@ -20,6 +25,9 @@ class CompatibilityLoss(torch.nn.Module):
     A class's energy E is the mean excess, in squared distance, of its references over those of the
     other classes. The value and the gradient are those of the sum over all pairs of references,
     ties included, but a row costs O(m log m). It has no second derivative.
+
+    On CUDA, with Triton and at most 1,024 references, one fused kernel gives the loss and its
+    gradient from the distances. It is checked at its first use, and a fault is warned of.
 
     Parameters
     ----------
@@ -64,62 +72,51 @@ class CompatibilityLoss(torch.nn.Module):
         """
         _check_embeddings(z, z_ref)
         targets, codes = _class_codes(_labels(y, z, "y"), _labels(y_ref, z_ref, "y_ref"))
+        device = TorchDevice(_device_name(z))
         # Expanded products lose digits, so they are taken in the widest type, around a reference.
-        wide = torch.float32 if z.device.type == "mps" else torch.float64
         with torch.autocast(z.device.type, enabled=False):
-            origin = z_ref[0].detach().to(wide)
-            D = squared_distances(z.to(wide) - origin, z_ref.to(wide) - origin)
-        energy = SortedEnergy(codes, str(z.device))
-        total = energy.loss(D / self.temperature, torch.as_tensor(targets).to(z.device), self.psi)
-        return (total / len(z)).to(z.dtype)
+            origin = z_ref[0].detach().to(device.dtype)
+            rows, cases = ((each.to(device.dtype) - origin).T[None, None] for each in (z, z_ref))
+            D = squared_distances(rows, cases) / self.temperature
+            return _MeanLoss.apply(D, targets, codes, self.psi, device).to(z.dtype)
 
     def extra_repr(self) -> str:
         return f"psi={self.psi!r}, temperature={torch.as_tensor(self.temperature).item():g}"
 
 
-class SortedEnergy:
-    """The loss of rows against references of the classes ``codes``, with autograd.
+class _MeanLoss(torch.autograd.Function):
+    """The loss from distances, (1, 1, n, m). Its gradient comes with it, from the same sort."""
 
-    On ``"cpu"`` the compiled scan does the work, and on any other device the torch kernel.
-    """
-
-    def __init__(self, codes: np.ndarray, device: str) -> None:
-        self._codes, self._kernel = codes, None
-        if device != "cpu":
-            points = np.zeros((len(codes), 1))  # the kernel is given distances, and needs none
-            self._kernel = TorchKernel(points, codes, device.removeprefix("torch-"))
-
-    def loss(self, D: Tensor, targets: Tensor, psi: Psi) -> Tensor:
-        """The rows' summed loss, from their squared distances, (n, m), at a temperature of 1."""
-        if self._kernel is not None:
-            return with_gradient(D, *self._kernel.distance_loss(D.detach(), targets, 1.0, psi))
-        total, slopes = cpu.distance_loss(
-            D.detach().numpy(), targets.numpy(), self._codes, 1.0, psi
-        )
-        return with_gradient(D, D.new_tensor(total), torch.from_numpy(slopes))
-
-
-class _KnownGradient(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, inputs: Tensor, value: Tensor, gradient: Tensor) -> Tensor:
-        context.save_for_backward(gradient.to(inputs.dtype))
-        return value.clone()
+    def forward(
+        context: Any, D: Tensor, y: np.ndarray, codes: np.ndarray, psi: Psi, device: TorchDevice
+    ) -> Tensor:
+        def in_blocks() -> list[tuple[Tensor, Tensor]]:
+            size = max(device.cells // len(codes), 1)
+            blocks = D.detach().split(size, 2), targets.split(size, 1), shares.split(size, 1)
+            return [energy.loss(*block, psi) for block in zip(*blocks, strict=True)]
+
+        with mps.exclusive(device.name):
+            known = fast_paths.notices(device.name)
+            energy = SortedEnergy([ReferenceClasses(codes)], device)
+            for notice in fast_paths.notices(device.name):
+                if notice not in known:
+                    warnings.warn(notice, SimlabWarning, stacklevel=2)
+            targets, shares = device.put(y[None]), device.put(np.full((1, len(y)), 1 / len(y)))
+            losses, slopes = zip(*device.retrying(in_blocks, len(codes)), strict=True)
+            context.save_for_backward(torch.cat(slopes, dim=2))
+            return torch.stack([block.sum() for block in losses]).sum()
 
     @staticmethod
     @once_differentiable
-    def backward(context: Any, outer: Tensor) -> tuple[Tensor, None, None]:
-        return outer * context.saved_tensors[0], None, None
+    def backward(context: Any, outer: Tensor) -> tuple[Tensor, None, None, None, None]:
+        return outer * context.saved_tensors[0], None, None, None, None
 
 
-def with_gradient(inputs: Tensor, value: Tensor, gradient: Tensor) -> Tensor:
-    """A scalar that was computed outside autograd, along with its gradient in the inputs."""
-    return _KnownGradient.apply(inputs, value, gradient)
-
-
-def squared_distances(rows: Tensor, cases: Tensor) -> Tensor:
-    """From shapes (…, n, p) and (…, m, p) to (…, n, m)."""
-    norms = rows.square().sum(-1, keepdim=True) + cases.square().sum(-1).unsqueeze(-2)
-    return norms.sub(rows @ cases.mT, alpha=2)
+def _device_name(z: Tensor) -> str:
+    if z.device.type == "cpu" and is_interpreted():
+        return "torch-cpu"
+    return str(z.device).removesuffix(":0")
 
 
 def _check_embeddings(z: Tensor, z_ref: Tensor) -> None:

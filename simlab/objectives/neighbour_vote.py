@@ -49,6 +49,7 @@ class NeighbourVote(Objective):
             float(-np.log(np.minimum(shares + FLOOR, 1)).mean()),
             float(np.mean(predicted == targets)),
             np.bincount(predicted, minlength=energies.shape[1]),
+            energies,
         )
 
 

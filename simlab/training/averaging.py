@@ -77,6 +77,11 @@ class Shape(NamedTuple):
         hidden = self.heads * HIDDEN_UNITS if self.kind == "network" else 0
         return rows * (self._inputs(features) + hidden + self.outputs(features))
 
+    def step_inputs(self, features: int) -> int:
+        """About how many numbers a step is given for each point: its values and its dropout."""
+        inputs = self._inputs(features)
+        return inputs + (HIDDEN_UNITS if self.kind == "network" else inputs)
+
     def _inputs(self, features: int) -> int:
         return features if self.kind == "linear" else features * (1 + RAMPS_A_FEATURE)
 

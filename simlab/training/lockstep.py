@@ -3,17 +3,18 @@
 from collections.abc import Callable
 from typing import Any
 
-from simlab.training.trainer import Epoch, Schedule, State, Trainer
+from simlab.training.trainer import Epoch, Schedule
 
 #: Gives a fit's state and the settings of its next epoch, or None once it has finished.
-Plan = Callable[[], tuple[State, Schedule] | None]
+Plan = Callable[[], tuple[Any, Schedule] | None]
 
 
 class Lockstep:
     """Hands each fit its next epoch. Give one of these to the ``iter_fit`` of several learners.
 
-    On a torch device, the first fit to ask runs the epoch for all those of the same shape and
-    settings, and the rest find theirs done. On the CPU each runs its own. Use it from one thread.
+    On a torch device, the first fit to ask runs the epoch for all those whose trainers have the
+    same ``batch_key``, and the rest find theirs done. On the CPU each runs its own. Use it from one
+    thread.
 
     Parameters
     ----------
@@ -23,50 +24,45 @@ class Lockstep:
 
     def __init__(self, size: int = 1) -> None:
         self.size = size
-        self._plans: dict[Trainer, Plan] = {}
-        self._ready: dict[Trainer, Epoch] = {}
-        self._batches: dict[Trainer, Any] = {}
+        self._plans: dict[Any, Plan] = {}
+        self._ready: dict[Any, Epoch] = {}
+        #: Each trainer's last batch, after the members and settings that it was made for.
+        self._batches: dict[Any, tuple[Any, Any]] = {}
 
-    def join(self, trainer: Trainer, plan: Plan) -> None:
+    def join(self, trainer: Any, plan: Plan) -> None:
         self._plans[trainer] = plan
 
-    def leave(self, trainer: Trainer) -> None:
+    def leave(self, trainer: Any) -> None:
         for held in (self._plans, self._ready, self._batches):
             held.pop(trainer, None)
 
-    def next_epoch(self, trainer: Trainer, state: State, schedule: Schedule) -> Epoch:
+    def next_epoch(self, trainer: Any, state: Any, schedule: Schedule) -> Epoch:
         """The state after one more epoch, and its scores."""
         if not trainer.batches:
             state = trainer.run_epoch(state, schedule)
             return state, trainer.evaluate(state, schedule.scored)
         if trainer not in self._ready:
-            self._run_batch(trainer, state, schedule)
+            self._run_batch(trainer, schedule)
         return self._ready.pop(trainer)
 
-    def _run_batch(self, first: Trainer, state: State, schedule: Schedule) -> None:
-        from simlab.training.torch_batch import FoldBatch
-
-        def shape(trainer: Trainer, state: State) -> tuple[Any, ...]:
-            learned = state.references is not None
-            return (
-                trainer.device,
-                trainer.objective.psi,
-                trainer.kernel.n_classes,
-                [*trainer.parts],
-                state.L.shape,
-                learned,
-            )
-
+    def _run_batch(self, first: Any, schedule: Schedule) -> None:
+        key = first.batch_key(schedule)
         alike = {
-            trainer: step[0]
+            trainer: step
             for trainer, plan in self._plans.items()
             if trainer.batches
             and trainer not in self._ready
             and (step := plan())
-            and (step[1], shape(trainer, step[0])) == (schedule, shape(first, state))
+            and trainer.batch_key(step[1]) == key
         }
-        trainers, states, batch = [*alike], [*alike.values()], self._batches.get(first)
-        if batch is None or (batch.trainers, batch.states) != (trainers, states):
-            batch = FoldBatch(trainers, states)
-            self._batches |= dict.fromkeys(trainers, batch)
-        self._ready |= zip(trainers, batch.run_epoch(schedule), strict=True)
+        # Only the rate may change from one epoch of a batch to the next.
+        members = [(trainer, own._replace(rate=0)) for trainer, (_, own) in alike.items()]
+        if first not in self._batches or self._batches[first][0] != members:
+            for trainer in alike:  # the old batch's memory goes before the new one takes any
+                self._batches.pop(trainer, None)
+            batch = first.new_batch([trainer.fold(own) for trainer, own in members], schedule)
+            self._batches |= dict.fromkeys(alike, (members, batch))
+        courses = [trainer.course(*step) for trainer, step in alike.items()]
+        results = self._batches[first][1].run_epoch(courses)
+        for (trainer, step), result in zip(alike.items(), results, strict=True):
+            self._ready[trainer] = trainer.finish(*step, *result)

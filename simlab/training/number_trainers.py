@@ -5,26 +5,22 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from scipy.spatial.distance import cdist
-from torch import Tensor
 
 from simlab.datasets.cases import Cases
 from simlab.datasets.outcomes import bands
 from simlab.embeddings import Embedding
 from simlab.heartbeat import Heartbeat
 from simlab.objectives import RangeEnergy
-from simlab.objectives.compatibility_loss import squared_distances
 from simlab.objectives.neighbour_mean import neighbour_moments
 from simlab.objectives.range_energy import ranking_weights
-from simlab.objectives.vote_loss import mean_loss
 from simlab.training.averaging import AveragedState
+from simlab.training.stacked_losses import RangeTerms, VoteTerms
 from simlab.training.torch_trainer import TorchTrainer
 from simlab.training.trainer import Schedule
 from simlab.training.voters import FIRST_SPREAD, Voters
 
 KNOT_BANDS = 8  # of the outcome, which stand for classes when knots and first axes are placed
-LEAST_LOSS = 0.02  # added under the logarithm, so that a perfect fit is not chased for ever
 
 
 class Fit(NamedTuple):
@@ -45,7 +41,6 @@ class NumberTrainer(TorchTrainer):
         self._centre, self._unit = targets.mean(), targets.std() or 1.0
 
     def evaluate(self, state: AveragedState, names: tuple[str, ...]) -> dict[str, Fit]:
-        """The scores of the named parts."""
         return dict(zip(names, self._fits(names, self.result(state)[0]), strict=True))
 
     def _fits(self, names: tuple[str, ...], embedding: Embedding) -> Iterator[Fit]:
@@ -57,8 +52,8 @@ class NumberTrainer(TorchTrainer):
     def _in_classes(self, train: Cases) -> Cases:
         return train._replace(targets=bands(train.targets.astype(float), KNOT_BANDS))
 
-    def _put_targets(self, targets: np.ndarray) -> Tensor:
-        return self._embedding.put(self._z_scores(targets))
+    def _targets(self) -> np.ndarray:
+        return self._z_scores(self.parts["train"].targets)
 
 
 class RangeTrainer(NumberTrainer):
@@ -93,22 +88,18 @@ class RangeTrainer(NumberTrainer):
             losses = self.objective.row_losses(chances, self._z_scores(targets))
             yield Fit(float(losses.mean()), chances @ self._in_own_units.candidates)
 
-    def _losses(
-        self, weights: Tensor, order: Tensor, schedule: Schedule, noise: torch.Generator
-    ) -> Iterator[Tensor]:
-        put = self._embedding.put
-        references = put(self._embedding.basis.z_scores(self._references.points))
-        ranking, candidates = put(self._ranking), put(self.objective.candidates)
-        widths, prior = put(np.diff(self.objective.candidates)), put(np.log(self.objective.shares))
-        for rows in order.split(schedule.batch_size):
-            points, targets = torch.cat([self._rows[rows], references]), self._targets[rows]
-            embedded = self._embedding(weights, points, noise, schedule.weight_decay)
-            D = squared_distances(*embedded.split([len(rows), len(references)], dim=1))
-            chances = (prior - D @ ranking).softmax(-1)
-            steps = ((candidates[1:] - targets[:, None]) / widths).clamp(0, 1)
-            misses = chances.cumsum(-1)[..., :-1] - steps
-            losses = (chances @ candidates - targets).square() + misses.square() @ widths
-            yield relative_loss(losses.sum() / len(rows), self._embedding.heads)
+    def _fixed_and_moving(self, no_points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self._references.points, no_points
+
+    def _terms(self, schedule: Schedule) -> RangeTerms:
+        return RangeTerms(self.objective, self._ranking)
+
+    def _labels(self, name: str) -> np.ndarray:
+        return self._z_scores(self.parts[name].targets)
+
+    def _score(self, name: str, answers: np.ndarray) -> Fit:
+        losses, errors = answers.T
+        return Fit(float(losses.mean()), self.parts[name].targets + errors * self._unit)
 
 
 class MeanTrainer(NumberTrainer):
@@ -123,23 +114,27 @@ class MeanTrainer(NumberTrainer):
     def _fits(self, names: tuple[str, ...], embedding: Embedding) -> Iterator[Fit]:
         scored = self._voters.scored(names, embedding, self._embedding.basis.centre)
         for name, (rows, cases, ids) in zip(names, scored, strict=True):
-            estimates = neighbour_moments(rows, cases, ids, self.heartbeat)[0]
-            errors = (estimates - self.parts[name].targets) / self._unit
-            yield Fit(float(np.square(errors).mean()), estimates)
+            yield self._fit(name, neighbour_moments(rows, cases, ids, self.heartbeat)[0])
 
-    def _losses(
-        self, weights: Tensor, order: Tensor, schedule: Schedule, noise: torch.Generator
-    ) -> Iterator[Tensor]:
-        for rows, batch, groups in self._voters.updates(order, schedule.batch_size):
-            embedded = self._embedding(weights, self._rows[rows], noise, schedule.weight_decay)
-            loss = mean_loss(embedded, self._targets[rows], batch, groups) / batch
-            yield relative_loss(loss, self._embedding.heads)
+    def _fit(self, name: str, estimates: np.ndarray) -> Fit:
+        errors = (estimates - self.parts[name].targets) / self._unit
+        return Fit(float(np.square(errors).mean()), estimates)
 
+    def _terms(self, schedule: Schedule) -> VoteTerms:
+        values = self._z_scores(self._voters.cases.targets)[:, None]
+        return self._voters.terms(self._embedding.basis, values, np.ones(len(values)), True)
 
-def relative_loss(loss: Tensor, heads: int) -> Tensor:
-    """From the heads' summed loss: half the logarithm of its mean, once for each head.
+    def _labels(self, name: str) -> np.ndarray:
+        return self._voters.barred_groups(name)
 
-    Of a squared error, that is the Gaussian likelihood with the noise estimated. It makes the
-    penalty count for more on a noisy table, and lets no wild outcome outweigh the rest.
-    """
-    return heads * (loss / heads + LEAST_LOSS).log() / 2
+    def _score(self, name: str, answers: np.ndarray) -> Fit:
+        return self._fit(name, self._centre + answers[:, 0] * self._unit)
+
+    def _steps(self, order: np.ndarray, batch_size: int) -> tuple[np.ndarray, np.ndarray]:
+        return self._voters.steps(order, batch_size)
+
+    def _rows_a_step(self, batch_size: int) -> int:
+        return self._voters.n_candidates
+
+    def _groups(self) -> np.ndarray | None:
+        return self._voters.training_groups()

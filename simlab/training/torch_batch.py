@@ -1,150 +1,197 @@
-"""Training on a torch device, where any number of folds take each step as one batch.
+"""Training in torch, where any number of folds take each step as one batch.
 
-A step on one fold is a hundred small operations, whose launches leave a GPU idle. Stacked along a
-first axis, F, the folds share those launches. Nothing waits for the device until an epoch's
-results come back, in one piece.
+Stacked along a first axis, F, the folds and their heads share each of a step's few operations.
+Every step has the same shapes and reads nothing back, so CUDA can replay it as a graph. Nothing
+waits for the device until an epoch's results come back, in one piece.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
-from simlab.objectives.class_energy import Tally
-from simlab.objectives.kernels import Psi, mps
-from simlab.objectives.kernels.gpu import TorchKernel
-from simlab.training.compiled_adam import BETA1, BETA2, EPSILON
-from simlab.training.trainer import Epoch, Schedule, State, Trainer
+from simlab.embeddings.basis import flatten, unflatten
+from simlab.objectives.kernels import mps
+from simlab.objectives.kernels.gpu import TorchDevice
+from simlab.objectives.operations.adam import ADAM
+from simlab.objectives.operations.pairs import squared_distances
+from simlab.training.fold import Course, Fold
+from simlab.training.graphs import Inputs, Steps
+from simlab.training.stacked_embeddings import StackedEmbedding
+from simlab.training.stacked_losses import StackedLoss, stacked_loss
+from simlab.training.step_inputs import StepInputs
 
 
 class FoldBatch:
-    """Trainers with equal features, classes and parts, in step. Rows and references may differ.
+    """Folds with equal features, classes and moving references. All else may differ.
 
-    A fold with fewer rows than the longest is padded with rows of class −1, which have no loss.
+    Parameters
+    ----------
+    folds : list of Fold
+    device : TorchDevice
+    at_once : int
+        How many steps have their inputs prepared together.
     """
 
-    def __init__(self, trainers: Sequence[Trainer], states: Sequence[State]) -> None:
-        self.trainers, self.states = list(trainers), list(states)
-        self._kernel = kernel = TorchKernel.stack([trainer.kernel for trainer in trainers])
-        heartbeats = [trainer.kernel.heartbeat for trainer in trainers]
-
-        def heartbeat() -> None:
-            for beat in heartbeats:
-                beat()
-
-        kernel.heartbeat = heartbeat
-        with mps.exclusive(kernel.device):
-            self._stack_folds()
-
-    def _stack_folds(self) -> None:
-        trainers, states, kernel = self.trainers, self.states, self._kernel
-        self._parts = {
-            name: (
-                pad_sequence(
-                    [trainer.parts[name].points for trainer in trainers], batch_first=True
-                ),
-                self._stack([trainer.parts[name].targets for trainer in trainers], -1),
+    def __init__(self, folds: Sequence[Fold], device: TorchDevice, at_once: int) -> None:
+        self.size, self._device, self._threads = len(folds), device, folds[0].threads
+        self._heartbeats = [fold.heartbeat for fold in folds]
+        self._terms, self._has_moving = [fold.terms for fold in folds], folds[0].moving > 0
+        self._scored_sizes = [len(fold.scored) for fold in folds]
+        self._loss: StackedLoss | None = None
+        with self._computing():
+            self._embedding: StackedEmbedding = folds[0].stacking(
+                [fold.embedding for fold in folds], device
             )
-            for name in trainers[0].parts
-        }
-        self._temperature = kernel.put(np.array([[[t.objective.temperature]] for t in trainers]))
-        self._point_scale = self._stack([trainer.point_scale for trainer in trainers])  # (F, m, d)
-        # L and the references, each stacked with its Adam moments: (3, F, d, p) and (3, F, m, d).
-        self._matrix = self._stack([np.array([s.L, s.mean, s.square]) for s in states]).movedim(
-            1, 0
-        )
-        self._points = self._stack(
-            [t.centred_points(s).swapaxes(0, 1) for t, s in zip(trainers, states, strict=True)]
-        ).movedim(2, 0)
+            self._inputs = StepInputs(folds, self._embedding, device, at_once)
+            self._lay_out(folds)
+            self._scales = device.put(self._arranged([np.array(fold.scales) for fold in folds]))
+            self._state = torch.empty_like(self._scales)
+            fixed = device.stack([fold.fixed for fold in folds], at_end=True)
+            self._fixed = self._embedding.inputs(fixed)
+            self._n_references = fixed.shape[1] + folds[0].moving
+            self._scored = device.stack([fold.scored for fold in folds])
+            self._labels = device.stack([fold.labels for fold in folds])
+            self._adam, self._steps = ADAM.on(device), Steps(self._state, device)
 
-    def run_epoch(self, schedule: Schedule) -> list[Epoch]:
-        """`Trainer.run_epoch`, then `Trainer.evaluate`, for each fold."""
-        names, psi = schedule.scored, self.trainers[0].objective.psi
+    def run_epoch(self, courses: Sequence[Course]) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each fold's weights after its course, and the loss's answers for its scored rows.
 
-        def epoch() -> tuple[Tensor, Tensor, list[np.ndarray]]:
-            matrix, points = self._descend(schedule)
-            kernel = self._kernel.moved(points[0]) if points.numel() else self._kernel
-            tallies = [self._tally(kernel, matrix[0], name, psi) for name in names]
-            return matrix, points, self._fetch([matrix, points, *tallies])
-
-        with mps.exclusive(self._kernel.device):
-            *on_device, (matrix, points, *tallies) = self._kernel.retrying(epoch)
-        epochs = []
-        for f, (trainer, state) in enumerate(zip(self.trainers, self.states, strict=True)):
-            own = points[:, f, : len(trainer.point_scale)].copy()
-            scores = {}
-            for name, tally in zip(names, tallies, strict=True):
-                codes = trainer.parts[name].targets
-                loss, right = tally[f, 0] / np.sum(codes >= 0), tally[f, 1] / len(codes)
-                scores[name] = Tally(float(loss), float(right), tally[f, 2:])
-            epochs.append((trainer.next_state(state, schedule, matrix[:, f], own), scores))
-        self._matrix, self._points = on_device
-        self.states = [state for state, _ in epochs]
-        return epochs
-
-    def _descend(self, schedule: Schedule) -> tuple[Tensor, Tensor]:
-        """L and the references after an epoch. Those before it stay, in case it is abandoned."""
-        kernel, (X, y), size = self._kernel, self._parts["train"], schedule.batch_size
-        orders = [t.order(s) for t, s in zip(self.trainers, self.states, strict=True)]
-        order = self._stack([np.r_[own, len(own) : y.shape[1]] for own in orders])  # padding last
-        X, y = X.gather(1, order[..., None].expand_as(X)), y.gather(1, order)
-
-        # For each step and fold: whether it has rows left, the factor that makes a mean over the
-        # padded batch one over its own rows, and Adam's two corrections.
-        starts = np.arange(0, y.shape[1], size)[:, None]
-        rows = np.clip([len(own) for own in orders] - starts, 0, size)
-        updates = starts // size + [state.updates + 1 for state in self.states]
-        padded = np.minimum(y.shape[1] - starts, size) / np.maximum(rows, 1)
-        table = [rows > 0, padded, schedule.rate / (1 - BETA1**updates), 1 - BETA2**updates]
-        steps = kernel.put(np.stack(table, axis=1)[..., None, None])  # (steps, 4, F, 1, 1)
-
-        matrix, points, moving = self._matrix, self._points, self._points.numel() > 0
-        psi = self.trainers[0].objective_for(schedule).psi
-        step_scale = kernel.put(schedule.step_scale(matrix.shape[2:]))
-        for cases, own, step in zip(X.split(size, 1), y.split(size, 1), steps, strict=True):
-            _, dL, dR = (kernel.moved(points[0]) if moving else kernel).gradients(
-                cases, own, matrix[0], self._temperature, psi, moving
+        The batch keeps nothing from an epoch, so one can be abandoned at any heartbeat.
+        """
+        with self._computing():
+            cases = self._n_references or max(course.rows.shape[1] for course in courses)
+            state, answers = self._device.retrying(
+                lambda: self._epoch(courses, cases), self.size * cases
             )
-            matrix = _adam(matrix, dL, step_scale, schedule.weight_decay, step)
-            if moving:
-                points = _adam(points, dR, self._point_scale, 0.0, step)
-        return matrix, points
+        return [
+            (np.take(state[:, fold], places, axis=1), answers[fold, :size].astype(float))
+            for fold, (places, size) in enumerate(
+                zip(self._places, self._scored_sizes, strict=True)
+            )
+        ]
 
-    def _tally(self, kernel: TorchKernel, L: Tensor, name: str, psi: Psi) -> Tensor:
-        """Each fold's summed loss, its rows that are right, and those given each class."""
-        X, y = self._parts[name]
-        real = self._stack([np.ones(len(t.parts[name].targets)) for t in self.trainers])
-        tally = X.new_zeros(len(X), 2 + kernel.n_classes)
-        for rows, energies in kernel.energy_blocks(X, L):
-            lowest = energies.argmin(-1)
-            tally[:, 0] += kernel.losses(energies, y[:, rows], self._temperature, psi)[0].sum(-1)
-            tally[:, 1] += (lowest == y[:, rows]).sum(-1)
-            tally.scatter_add_(1, lowest + 2, real[:, rows])
-        return tally
+    def _epoch(self, courses: Sequence[Course], cases: int) -> list[np.ndarray]:
+        device = self._device
+        if self._loss is None:
+            self._loss = stacked_loss(self._terms, cases, device)
+        self._state.copy_(device.put(self._arranged([course.weights for course in courses])))
+        self._descend(courses)
+        return device.get(self._state, self._answers(self._loss))
 
-    def _fetch(self, tensors: list[Tensor]) -> list[np.ndarray]:
-        """The tensors as arrays, by one transfer."""
-        flat = self._kernel.get(torch.cat([tensor.flatten() for tensor in tensors]))
-        pieces = np.split(flat, np.cumsum([tensor.numel() for tensor in tensors])[:-1])
-        return [piece.reshape(t.shape) for piece, t in zip(pieces, tensors, strict=True)]
+    def _descend(self, courses: Sequence[Course]) -> None:
+        for inputs in self._inputs.of(courses):
+            self._steps.take(self._step, inputs, self._beat)
 
-    def _stack(self, arrays: list[np.ndarray], fill: int = 0) -> Tensor:
-        """Arrays that differ in length as one tensor."""
-        shape = len(arrays), max(map(len, arrays)), *arrays[0].shape[1:]
-        stacked = np.full(shape, fill, arrays[0].dtype)
-        for place, array in zip(stacked, arrays, strict=True):
-            place[: len(array)] = array
-        return self._kernel.put(stacked)
+    # One step
+
+    def _step(self, inputs: Inputs) -> None:
+        self._adam(self._state, self._gradient(inputs), self._scales, inputs["rates"])
+
+    def _gradient(self, inputs: Inputs) -> Tensor:
+        """Of each fold's loss in its weights, (F, w)."""
+        assert self._loss is not None
+        arrays = [array.detach().requires_grad_() for array in self._arrays(self._state[0])]
+        values = _joined([inputs["values"], *self._reference_inputs(arrays)])
+        points = self._embed(arrays, values, inputs.get("mask"))
+        slopes = self._loss.gradient(points.detach(), inputs)
+        return _joined([each.flatten(1) for each in torch.autograd.grad(points, arrays, slopes)])
+
+    def _embed(self, arrays: list[Tensor], values: Tensor, mask: Tensor | None = None) -> Tensor:
+        return self._embedding(arrays[:-1] if self._has_moving else arrays, values, mask)
+
+    def _reference_inputs(self, arrays: list[Tensor]) -> list[Tensor]:
+        if self._has_moving:
+            return [self._fixed, self._embedding.inputs(arrays[-1])]
+        return [self._fixed]
+
+    # Scoring
+
+    def _answers(self, loss: StackedLoss) -> Tensor:
+        """Under the averaged weights. The squared distance is the mean of the heads'."""
+        device, arrays = self._device, self._arrays(self._state[3])
+        if not self._scored.numel():
+            return self._state.new_empty(self.size, 0, 0)
+
+        def embedded(values: Tensor) -> Tensor:
+            points = self._embed(arrays, values).to(device.widest)
+            return points.flatten(1, 2).unsqueeze(1) / math.sqrt(points.shape[1])
+
+        if loss.cases is None:
+            cases = embedded(_joined(self._reference_inputs(arrays)))
+        else:
+            cases = embedded(self._embedding.inputs(loss.cases))
+        widest_row = max(*cases.shape[2:], self._fixed.shape[2])
+        size, answers = max(device.cells // (self.size * widest_row), 1), []
+        for rows, labels in zip(
+            self._scored.split(size, 1), self._labels.split(size, 1), strict=True
+        ):
+            D = squared_distances(embedded(self._embedding.inputs(rows)), cases)
+            answers.append(loss.answers(D, labels).to(device.dtype))
+            self._beat()
+        return _joined(answers)
+
+    # The weights' layout
+
+    def _lay_out(self, folds: Sequence[Fold]) -> None:
+        """Find where each fold's weights lie in the stack, by arranging their numbers."""
+        self._sources, self._places = [], []
+        for index, fold in enumerate(folds):
+            numbers = np.arange(1, len(fold.scales.unit) + 1)  # so that the padding is 0
+            *own, moving = unflatten(numbers, [*fold.shapes, (fold.moving, fold.rows.shape[1])])
+            arrays = self._embedding.arranged(index, own)
+            if fold.moving:
+                arrays.append(moving)
+            sources = flatten(arrays)
+            self._sources.append(sources)
+            self._places.append(sources.argsort()[-len(numbers) :])
+        self._shapes = [array.shape for array in arrays]
+
+    def _arranged(self, weights: list[np.ndarray]) -> np.ndarray:
+        """From each fold's own, (4, w), to the stack's, (4, F, W)."""
+        arranged = [
+            np.hstack([np.zeros_like(own[:, :1]), own]).take(sources, axis=1)
+            for own, sources in zip(weights, self._sources, strict=True)
+        ]
+        return np.stack(arranged, axis=1)
+
+    def _arrays(self, weights: Tensor) -> list[Tensor]:
+        pieces = weights.split([math.prod(shape) for shape in self._shapes], dim=1)
+        return [
+            piece.unflatten(1, shape) for piece, shape in zip(pieces, self._shapes, strict=True)
+        ]
+
+    # Sharing the machine
+
+    def _beat(self) -> None:
+        with mps.released():
+            for heartbeat in self._heartbeats:
+                heartbeat()
+
+    @contextmanager
+    def _computing(self) -> Iterator[None]:
+        """Use the threads that were asked for, whatever the caller has set for torch.
+
+        The backward pass stays on this thread, so that a graph captures no other fit's work.
+        """
+        before = torch.get_num_threads()
+        torch.set_num_threads(self._threads)
+        try:
+            with (
+                mps.exclusive(self._device.name),
+                torch.inference_mode(False),
+                torch.enable_grad(),
+                torch.autograd.set_multithreading_enabled(False),
+            ):
+                yield
+        finally:
+            torch.set_num_threads(before)
 
 
-def _adam(
-    moments: Tensor, gradient: Tensor, step_scale: Tensor, decay: float, step: Tensor
-) -> Tensor:
-    """`simlab.training.compiled_adam.adam` for the folds that have rows left."""
-    (value, mean, square), (active, padded, rate, bias) = moments, step
-    g = step_scale * (padded * gradient + decay * value)
-    mean, square = mean.lerp(g, 1 - BETA1), square.lerp(g * g, 1 - BETA2)
-    value = value - step_scale * rate * mean / ((square / bias).sqrt() + EPSILON)
-    return torch.where(active > 0, torch.stack([value, mean, square]), moments)
+def _joined(tensors: list[Tensor]) -> Tensor:
+    """End to end along their second axis, with no copy if only one has anything."""
+    tensors = [tensor for tensor in tensors if tensor.shape[1]]
+    return tensors[0] if len(tensors) == 1 else torch.cat(tensors, dim=1)

@@ -1,26 +1,36 @@
-"""The embeddings as torch computes them in training: their start, their noise and their penalty."""
+"""One fit's embedding as it is trained: its start, its dropout, its penalty and its result.
+
+`stacked_embeddings` has the forward pass of each.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Generator, Tensor
-from torch.nn.functional import pad, silu
+from torch import Tensor
+from torch.nn.functional import pad
 
 from simlab.datasets.cases import Cases
 from simlab.embeddings import Basis, Embedding, Linear, Network, Spline
-from simlab.embeddings.basis import CLIP, flatten, unflatten
+from simlab.embeddings.basis import flatten, unflatten
 from simlab.embeddings.network import Layers
+from simlab.objectives.operations.adam import Scales
 from simlab.training.averaging import HIDDEN_UNITS, Shape
 from simlab.training.axes import first_matrix
+from simlab.training.stacked_embeddings import (
+    UNIT_DROPOUT,
+    StackedEmbedding,
+    StackedLinear,
+    StackedNetwork,
+    StackedSpline,
+)
 
 START_ROWS = 2000
 RANK_SHARE = 0.7  # of a curve's start is the feature's rank, and the rest its z-score
 MATRIX_PULL, RAMP_PULL, LAYER_PULL = 3.0, 4.0, 1.5  # see `Part`
 CURVE_UNIT, LAYER_UNIT = 4.0, 2.0
 STEP_DROPOUT, MOST_DROPOUT = 0.2, 0.6  # at a strength of 1, and at any
-UNIT_DROPOUT = 0.3
 HIDDEN_SHARE = 0.15  # of the features are kept from each head of a network
 
 
@@ -52,20 +62,10 @@ class TorchEmbedding:
     ``spread`` is about how far from their mean the ``train`` rows then lie.
     """
 
-    def __init__(
-        self,
-        shape: Shape,
-        basis: Basis,
-        train: Cases,
-        spread: float,
-        seed: int,
-        device: torch.device,
-    ) -> None:
-        self.shape, self.basis, self.heads, self._device = shape, basis, shape.heads, device
-        self._spread = spread
-        self._features = torch.tensor(basis.features, device=device)
-        self._lows, self._slopes = self.put(basis.lows), self.put(1 / (basis.highs - basis.lows))
-        self._means = self.put(basis.means)
+    stacking: type[StackedEmbedding]
+
+    def __init__(self, shape: Shape, basis: Basis, train: Cases, spread: float, seed: int) -> None:
+        self.shape, self.basis, self.heads, self._spread = shape, basis, shape.heads, spread
         rng = np.random.default_rng([seed, 0])
         # Each class keeps a row, since the first axes depend on the classes' means.
         firsts = np.unique(train.targets, return_index=True)[1]
@@ -75,23 +75,16 @@ class TorchEmbedding:
         def joined(field: str) -> np.ndarray:
             return flatten([np.broadcast_to(getattr(p, field), p.start.shape) for p in parts])
 
-        self._shapes, self.start = [part.start.shape for part in parts], joined("start")
-        self._pull, self._anchor = self.put(joined("pull") / train.size), self.put(joined("anchor"))
-        self.units, self.scaled_features = joined("unit"), joined("features")
+        self.shapes, self.start = [part.start.shape for part in parts], joined("start")
+        gains, pulls = np.ones(len(self.start)), joined("pull") / train.size
+        self.scales = Scales(gains, joined("unit"), pulls, joined("anchor"))
+        self.scaled_features = joined("features")
         #: Which functions of the basis are steps: the ramps, and the features that have two values.
-        self._steps = self.put(np.r_[~_varies(basis.z_scores(sample.points)), basis.owners >= 0])
+        self._steps = np.r_[~_varies(basis.z_scores(sample.points)), basis.owners >= 0]
 
-    def put(self, array: np.ndarray) -> Tensor:
-        return torch.tensor(array, dtype=torch.float32, device=self._device)
-
-    def __call__(
-        self, weights: Tensor, Z: Tensor, noise: Generator | None = None, strength: float = 1.0
-    ) -> Tensor:
-        """From z-scores, (n, d), to each head's points, (h, n, p).
-
-        With ``noise`` it applies dropout, for a regularisation of this ``strength``.
-        """
-        return self._forward(self._arrays(weights), Z[None], noise if strength else None, strength)
+    def dropout_rates(self, strength: float) -> np.ndarray:
+        """The chance that each input or unit is dropped, for a regularisation of this strength."""
+        raise NotImplementedError
 
     def first_inputs(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What the first layer is given for some rows, (n, q), and the feature behind each."""
@@ -101,52 +94,36 @@ class TorchEmbedding:
         """The matrix that `first_inputs` are multiplied by."""
         raise NotImplementedError
 
-    def regularise(self, weights: Tensor, gradient: Tensor, strength: float) -> None:
-        """Add the penalty's gradient to that of the loss, in place."""
-        gradient.addcmul_(weights - self._anchor, self._pull, value=strength)
-
     def fitted(self, weights: np.ndarray, stretch: float = 1.0) -> Embedding:
         """The embedding of rows in their own units, with every distance times ``stretch``."""
-        return self._fitted(unflatten(weights, self._shapes), stretch)
+        return self._fitted(unflatten(weights, self.shapes), stretch)
 
     def _parts(self, sample: Cases, rng: np.random.Generator) -> list[Part]:
-        raise NotImplementedError
-
-    def _forward(
-        self, arrays: list[Tensor], Z: Tensor, noise: Generator | None, strength: float
-    ) -> Tensor:
         raise NotImplementedError
 
     def _fitted(self, arrays: list[np.ndarray], stretch: float) -> Embedding:
         raise NotImplementedError
 
     def _arrays(self, weights: Tensor) -> list[Tensor]:
-        pieces = weights.split([math.prod(shape) for shape in self._shapes])
-        return [piece.view(shape) for piece, shape in zip(pieces, self._shapes, strict=True)]
-
-    def _basis_values(self, Z: Tensor) -> Tensor:
-        """`Basis` in torch."""
-        ramps = (Z.index_select(-1, self._features[Z.shape[-1] :]) - self._lows) * self._slopes
-        clipped = Z * (1 + (Z / CLIP).square()).rsqrt()
-        return torch.cat([clipped, ramps.clamp(0, 1)], dim=-1) - self._means
-
-    def _dropout(self, values: Tensor, rate: Tensor | float, noise: Generator | None) -> Tensor:
-        """One mask serves all the heads, because drawing it costs more than a layer does."""
-        if noise is None:
-            return values
-        draws = torch.rand(values.shape[1:], generator=noise, device=self._device)
-        return values * (draws >= rate)
+        pieces = weights.split([math.prod(shape) for shape in self.shapes])
+        return [piece.view(shape) for piece, shape in zip(pieces, self.shapes, strict=True)]
 
 
 class TorchLinear(TorchEmbedding):
     """A weight for each feature, a matrix that is drawn to its start, and one overall scale."""
+
+    stacking = StackedLinear
+
+    def dropout_rates(self, strength: float) -> np.ndarray:
+        """A dropped step takes its mean. Numbers are spared: their differences may matter."""
+        return self._steps * min(STEP_DROPOUT * strength, MOST_DROPOUT)
 
     def first_inputs(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.basis.z_scores(X), np.arange(X.shape[1])
 
     def first_layer(self, weights: Tensor) -> Tensor:
         by_input, L, _ = self._arrays(weights)
-        return by_input[:, None] * L[self._features[: len(by_input)]]
+        return by_input[:, None] * L[self.basis.features[: len(by_input)]]
 
     def _parts(self, sample: Cases, rng: np.random.Generator) -> list[Part]:
         Z = self.basis.z_scores(sample.points)
@@ -159,21 +136,6 @@ class TorchLinear(TorchEmbedding):
         unit = np.eye(len(L)) if self.shape.diagonal else 1.0
         return [Part(L, MATRIX_PULL, L, unit, np.arange(len(L))[:, None]), Part(np.zeros(1))]
 
-    def _forward(
-        self, arrays: list[Tensor], Z: Tensor, noise: Generator | None, strength: float
-    ) -> Tensor:
-        weights, L, log_scale = arrays
-        # A dropped step takes its mean. Numbers are spared: their differences may be what matters.
-        rates = self._steps * min(STEP_DROPOUT * strength, MOST_DROPOUT)
-        values = self._dropout(self._inputs(Z), rates, noise)
-        return self._by_feature(values * weights) @ (L * log_scale.exp())
-
-    def _inputs(self, Z: Tensor) -> Tensor:
-        return Z
-
-    def _by_feature(self, values: Tensor) -> Tensor:
-        return values
-
     def _fitted(self, arrays: list[np.ndarray], stretch: float) -> Embedding:
         weights, L, log_scale = arrays
         return Linear((weights / self.basis.scale)[:, None] * L * np.exp(log_scale) * stretch)
@@ -182,6 +144,7 @@ class TorchLinear(TorchEmbedding):
 class TorchSpline(TorchLinear):
     """The same, with a weight for each function in the basis."""
 
+    stacking = StackedSpline
     first_inputs = TorchEmbedding.first_inputs
 
     def _parts(self, sample: Cases, rng: np.random.Generator) -> list[Part]:
@@ -195,13 +158,6 @@ class TorchSpline(TorchLinear):
         curves = Spline(basis, start, np.eye(d)).curves(sample.points)
         return [weights, *self._matrix_parts(curves, sample.targets)]
 
-    def _inputs(self, Z: Tensor) -> Tensor:
-        return self._basis_values(Z)
-
-    def _by_feature(self, values: Tensor) -> Tensor:
-        sums = values.new_zeros(*values.shape[:-1], self.basis.n_features)
-        return sums.index_add(-1, self._features, values)
-
     def _fitted(self, arrays: list[np.ndarray], stretch: float) -> Embedding:
         weights, L, log_scale = arrays
         return Spline(self.basis, weights, L * np.exp(log_scale) * stretch)
@@ -209,6 +165,11 @@ class TorchSpline(TorchLinear):
 
 class TorchNetwork(TorchEmbedding):
     """The arrays of `Layers`. Like a forest's trees, the heads see different features."""
+
+    stacking = StackedNetwork
+
+    def dropout_rates(self, strength: float) -> np.ndarray:
+        return np.full(HIDDEN_UNITS, UNIT_DROPOUT)
 
     def first_layer(self, weights: Tensor) -> Tensor:
         hidden, _, _, linear = self._arrays(weights)
@@ -236,16 +197,6 @@ class TorchNetwork(TorchEmbedding):
             linear._replace(features=basis.features[:d, None]),
         ]
 
-    def _forward(
-        self, arrays: list[Tensor], Z: Tensor, noise: Generator | None, strength: float
-    ) -> Tensor:
-        hidden, bias, output, linear = arrays
-        values = self._basis_values(Z).expand(self.heads, -1, -1)
-        units = silu(torch.baddbmm(bias, values, hidden))
-        if noise is not None:
-            units, output = self._dropout(units, UNIT_DROPOUT, noise), output / (1 - UNIT_DROPOUT)
-        return torch.baddbmm(units @ output, values[..., : Z.shape[-1]], linear)
-
     def _fitted(self, arrays: list[np.ndarray], stretch: float) -> Embedding:
         hidden, bias, output, linear = arrays
         share = stretch / math.sqrt(self.heads)  # the squared distance is the heads' mean
@@ -253,10 +204,10 @@ class TorchNetwork(TorchEmbedding):
 
 
 def torch_embedding(
-    shape: Shape, basis: Basis, train: Cases, spread: float, seed: int, device: torch.device
+    shape: Shape, basis: Basis, train: Cases, spread: float, seed: int
 ) -> TorchEmbedding:
     kinds = {"linear": TorchLinear, "spline": TorchSpline, "network": TorchNetwork}
-    return kinds[shape.kind](shape, basis, train, spread, seed, device)
+    return kinds[shape.kind](shape, basis, train, spread, seed)
 
 
 def _spread(values: np.ndarray) -> float:

@@ -1,22 +1,20 @@
 """The torch trainers for classes: under the class energy, or a vote."""
 
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from simlab.datasets.cases import Cases
 from simlab.embeddings import Embedding
 from simlab.heartbeat import Heartbeat
 from simlab.objectives import ClassEnergy, NeighbourVote, class_energies
 from simlab.objectives.class_energy import Tally
-from simlab.objectives.compatibility_loss import SortedEnergy, squared_distances
 from simlab.objectives.neighbour_vote import class_votes, vote_energies
-from simlab.objectives.vote_loss import vote_loss
+from simlab.objectives.operations.energy import ReferenceClasses
 from simlab.training.averaging import AveragedState
+from simlab.training.stacked_losses import EnergyTerms, VoteTerms
 from simlab.training.torch_trainer import TorchTrainer
-from simlab.training.trainer import Schedule
+from simlab.training.trainer import Schedule, by_part
 from simlab.training.voters import FIRST_SPREAD, Voters
 
 LEAST_SHARE = 0.02  # of the voters, which is about four of them
@@ -43,21 +41,19 @@ class ClassTrainer(TorchTrainer):
         return class_weights[targets]
 
     def evaluate(self, state: AveragedState, names: tuple[str, ...]) -> dict[str, Tally]:
-        """The scores of the named parts."""
         if not names:
             return {}
-        energies, scores = self.energies(names, *self.result(state)), {}
-        for name in names:
-            targets = self.parts[name].targets.astype(np.int64)
-            own, energies = energies[: len(targets)], energies[len(targets) :]
-            scores[name] = self.objective.tally(own, targets)
-        return scores
+        energies = by_part(self.energies(names, *self.result(state)), self.parts, names)
+        return {name: self._tally(name, own) for name, own in energies.items()}
 
     def energies(
         self, names: tuple[str, ...], embedding: Embedding, references: np.ndarray | None
     ) -> np.ndarray:
         """The parts' energies, end to end, under an embedding and any learned references."""
         raise NotImplementedError
+
+    def _tally(self, name: str, energies: np.ndarray) -> Tally:
+        return self.objective.tally(energies, self.parts[name].targets.astype(np.int64))
 
 
 class EnergyTrainer(ClassTrainer):
@@ -77,7 +73,9 @@ class EnergyTrainer(ClassTrainer):
         class_weights: np.ndarray | None = None,
     ) -> None:
         super().__init__(parts, device, threads, heartbeat, class_weights)
-        self.objective, self._references, self._moving = objective, references, moving
+        self.objective, self._references, self._is_moving = objective, references, moving
+        # Dropout goes by position, and one set must give one fit in whatever order it comes.
+        self._in_order = references.take(~moving).arranged(), references.take(moving)
 
     def energies(
         self, names: tuple[str, ...], embedding: Embedding, references: np.ndarray | None
@@ -87,38 +85,27 @@ class EnergyTrainer(ClassTrainer):
             cases = cases._replace(points=references)
         return class_energies(X, cases, embedding, self.device, self._threads, self.heartbeat)
 
-    def _prepare_references(self) -> np.ndarray:
-        # Dropout goes by position, and one set must give one fit in whatever order it comes.
-        fixed = self._references.take(~self._moving).arranged()
-        moving, basis = self._references.take(self._moving), self._embedding.basis
-        self._fixed = self._embedding.put(basis.z_scores(fixed.points))
-        self._energy = SortedEnergy(np.r_[fixed.targets, moving.targets], self.device)
-        return basis.z_scores(moving.points).ravel()
+    def _fixed_and_moving(self, no_points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self._in_order[0].points, self._in_order[1].points
 
     def _references_at(self, coordinates: np.ndarray) -> np.ndarray | None:
-        if not self._moving.any():
+        if not self._is_moving.any():
             return None
         basis, points = self._embedding.basis, self._references.points.copy()
-        points[self._moving] = (
+        points[self._is_moving] = (
             coordinates.reshape(-1, basis.n_features) * basis.scale + basis.centre
         )
         return points
 
-    def _losses(
-        self, weights: Tensor, order: Tensor, schedule: Schedule, noise: torch.Generator
-    ) -> Iterator[Tensor]:
-        objective = self.objective.for_warm_up() if schedule.warm_up else self.objective
-        heads, own, moving = self._embedding.heads, len(self._embedding.start), self._moving.any()
-        for rows in order.split(schedule.batch_size):
-            references, layers = self._fixed, weights
-            if moving:
-                layers, learned = weights[:own], weights[own:].view(-1, references.shape[1])
-                references = torch.cat([references, learned])
-            points = torch.cat([self._rows[rows], references])
-            embedded = self._embedding(layers, points, noise, schedule.weight_decay)
-            D = squared_distances(*embedded.split([len(rows), len(references)], dim=1))
-            D, targets = D.flatten(0, 1) / objective.temperature, self._targets[rows].repeat(heads)
-            yield self._energy.loss(D, targets, objective.psi) / len(rows)
+    def _psi(self, schedule: Schedule) -> Any:
+        return (self.objective.for_warm_up() if schedule.warm_up else self.objective).psi
+
+    def _terms(self, schedule: Schedule) -> EnergyTerms:
+        codes = np.concatenate([cases.targets for cases in self._in_order])
+        return EnergyTerms(ReferenceClasses(codes, self.objective.temperature), self._psi(schedule))
+
+    def _score(self, name: str, answers: np.ndarray) -> Tally:
+        return self._tally(name, answers)
 
 
 class VoteTrainer(ClassTrainer):
@@ -156,10 +143,26 @@ class VoteTrainer(ClassTrainer):
             votes.append(class_votes(rows, cases, self.n_classes, ids, self.heartbeat, factors))
         return vote_energies(np.vstack(votes))
 
-    def _losses(
-        self, weights: Tensor, order: Tensor, schedule: Schedule, noise: torch.Generator
-    ) -> Iterator[Tensor]:
-        repeats = self._row_weights is not None
-        for rows, batch, groups in self._voters.updates(order, schedule.batch_size, repeats):
-            embedded = self._embedding(weights, self._rows[rows], noise, schedule.weight_decay)
-            yield vote_loss(embedded, self._targets[rows], batch, groups) / batch
+    def _terms(self, schedule: Schedule) -> VoteTerms:
+        codes, weights = self._voters.cases.targets, self.class_weights
+        factors = np.ones(len(codes)) if weights is None else weights[codes]
+        members = np.eye(self.n_classes)[codes]
+        return self._voters.terms(self._embedding.basis, members, factors, is_number=False)
+
+    def _targets(self) -> np.ndarray:
+        return self.parts["train"].targets.astype(float)
+
+    def _labels(self, name: str) -> np.ndarray:
+        return self._voters.barred_groups(name)
+
+    def _score(self, name: str, answers: np.ndarray) -> Tally:
+        return self._tally(name, vote_energies(answers))
+
+    def _steps(self, order: np.ndarray, batch_size: int) -> tuple[np.ndarray, np.ndarray]:
+        return self._voters.steps(order, batch_size)
+
+    def _rows_a_step(self, batch_size: int) -> int:
+        return self._voters.n_candidates
+
+    def _groups(self) -> np.ndarray | None:
+        return self._voters.training_groups(repeats=self._row_weights is not None)

@@ -78,10 +78,18 @@ def curve_rows(n: int) -> int:
     return min(max(n // 4, LEAST_CURVE_ROWS), n, SAMPLE)
 
 
+def by_part(
+    values: np.ndarray, parts: dict[str, Cases], names: tuple[str, ...]
+) -> dict[str, np.ndarray]:
+    """Values for the rows of the named parts, end to end, as each part's own."""
+    ends = np.cumsum([len(parts[name].targets) for name in names], dtype=int)
+    return dict(zip(names, np.split(values, ends)[:-1], strict=True))
+
+
 class Trainer:
     """Holds the rows on the kernel's device and scores a state on them. On the CPU it trains too.
 
-    `simlab.training.torch_batch` trains on the other devices, so a CPU fit never imports torch.
+    A `MatrixTrainer` trains on the other devices, so a CPU fit never imports torch.
 
     Parameters
     ----------
@@ -97,6 +105,8 @@ class Trainer:
     guide : MatrixGuide, optional
         Judgements and column weights, which only the CPU trains with.
     """
+
+    batches = False  #: whether its epochs are run in a `FoldBatch`
 
     def __init__(
         self,
@@ -116,8 +126,6 @@ class Trainer:
         }
         self.point_scale = np.empty((0, 0)) if point_scale is None else point_scale
         self.device, self.n_classes = kernel.device, kernel.n_classes
-        #: Whether its epochs are run by `simlab.training.torch_batch`, along with other folds'.
-        self.batches = self.device != "cpu"
         self.objective = objective
         self._joined: dict[Any, Any] = {(name,): rows.points for name, rows in self.parts.items()}
 
@@ -215,9 +223,9 @@ class Trainer:
         """The scores of the named parts."""
         if not names:
             return {}
-        energies, scores = self.energies(names, state.embedding, state.references), {}
-        for name in names:
-            targets = self.parts[name].targets
-            own, energies = energies[: len(targets)], energies[len(targets) :]
-            scores[name] = self.objective.tally(own, targets)
-        return scores
+        energies = self.energies(names, state.embedding, state.references)
+        return self._tallies(by_part(energies, self.parts, names))
+
+    def _tallies(self, energies: dict[str, np.ndarray]) -> dict[str, Tally]:
+        tally, parts = self.objective.tally, self.parts
+        return {name: tally(own, parts[name].targets) for name, own in energies.items()}

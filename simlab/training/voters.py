@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from simlab.datasets.cases import Cases
-from simlab.embeddings import Embedding
+from simlab.embeddings import Basis, Embedding
+from simlab.training.fold import in_batches
+from simlab.training.stacked_losses import VoteTerms
 
 SCORED_ROWS, SCORED_CASES = 1000, 2000  # behind the curves, whatever the table's size
 NARROWING = 1 / 6  # the best width of a kernel on n points in a plane falls as n to this power
+HELD_OUT = "validation", "test"
 FIRST_SPREAD = 6.0  # of the embedded rows, so that a neighbourhood is small from the start
 
 
@@ -32,6 +33,8 @@ class Voters:
     ----------
     parts : dict of str to Cases
         The same, with only a sample of each part that is scored.
+    cases : Cases
+        The sample of the training rows that votes for the curves.
     stretch : float
     """
 
@@ -45,45 +48,51 @@ class Voters:
 
         scored = {name: some(cases, SCORED_ROWS) for name, cases in parts.items()}
         self.parts = scored | {"train": parts["train"]}
-        self._n_candidates, self._cases = n_candidates, some(parts["train"], SCORED_CASES)
+        self.n_candidates, self.cases = n_candidates, some(parts["train"], SCORED_CASES)
         self._groups, self.stretch = groups, self._stretch_for(parts["train"].size)
 
-    def updates(
-        self, order: Tensor, batch_size: int, repeats: bool = False
-    ) -> Iterator[tuple[Tensor, int, Tensor | None]]:
-        """Each update's rows, how many of the first are its batch, and their groups if any.
+    def steps(self, order: np.ndarray, batch_size: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each update's rows, and how many of the first are its batch.
 
-        The voters are the batch and the rows that follow it in the epoch's order. If that order
-        ``repeats`` rows, the copies of one are a group.
+        The voters are the batch and the rows that follow it in the epoch's order, going round to
+        its beginning if need be.
         """
-        n, groups = len(order), None
-        if self._groups is not None or repeats:
-            groups = torch.tensor(self._groups_of(self.parts["train"]), device=order.device)
-        for start in range(0, n, batch_size):
-            rows = _wrapped(order, start, self._n_candidates)
-            yield rows, min(batch_size, n - start), None if groups is None else groups[rows]
+        round_again = np.r_[order, order[: self.n_candidates]]
+        windows = np.lib.stride_tricks.sliding_window_view(round_again, self.n_candidates)
+        return windows[: len(order) : batch_size], in_batches(order, batch_size)[1]
+
+    def training_groups(self, repeats: bool = False) -> np.ndarray | None:
+        """The training rows' groups, if any. If an epoch ``repeats`` rows, copies are a group."""
+        if self._groups is None and not repeats:
+            return None
+        return self._groups_of(self.parts["train"])
+
+    def barred_groups(self, name: str) -> np.ndarray:
+        """The group that may not vote for each of a part's rows, or −1 if all may."""
+        part = self.parts[name]
+        return np.full(part.size, -1) if name in HELD_OUT else self._groups_of(part)
+
+    def terms(
+        self, basis: Basis, values: np.ndarray, factors: np.ndarray, is_number: bool
+    ) -> VoteTerms:
+        """Those of the loss, given the values and the factors of the ``cases``."""
+        voters = Cases(basis.z_scores(self.cases.points), values, self._groups_of(self.cases))
+        return VoteTerms(is_number, voters, factors, self._stretch_for(self.cases.size))
 
     def scored(
         self, names: tuple[str, ...], embedding: Embedding, origin: np.ndarray
     ) -> Iterator[tuple[np.ndarray, Cases, np.ndarray | None]]:
         """Each part's embedded rows, the embedded cases that vote, and the ids that may not."""
-        scale = self._stretch_for(self._cases.size) / self.stretch  # they may be only a sample
-        points = scale * embedding.offsets(self._cases.points, origin)
-        cases = Cases(points, self._cases.targets, self._groups_of(self._cases))
+        scale = self._stretch_for(self.cases.size) / self.stretch  # they may be only a sample
+        points = scale * embedding.offsets(self.cases.points, origin)
+        cases = Cases(points, self.cases.targets, self._groups_of(self.cases))
         for name in names:
             part = self.parts[name]
-            own = None if name in ("validation", "test") else self._groups_of(part)
+            own = None if name in HELD_OUT else self._groups_of(part)
             yield scale * embedding.offsets(part.points, origin), cases, own
 
     def _groups_of(self, rows: Cases) -> np.ndarray:
         return rows.ids if self._groups is None else self._groups[rows.ids]
 
     def _stretch_for(self, voters: int) -> float:
-        return float(max(voters / self._n_candidates, 1) ** NARROWING)
-
-
-def _wrapped(order: Tensor, start: int, length: int) -> Tensor:
-    """So many rows from a place in the order, going round to its beginning if need be."""
-    if start + length <= len(order):
-        return order[start : start + length]
-    return order[torch.arange(start, start + length, device=order.device) % len(order)]
+        return float(max(voters / self.n_candidates, 1) ** NARROWING)

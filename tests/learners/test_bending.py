@@ -17,9 +17,12 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from simlab import CCoSiL, Model, SoftNN, XCoSiL, cross_validate
 from simlab.datasets.cases import Cases
 from simlab.embeddings import EMBEDDINGS, Linear, Network, Spline
+from simlab.embeddings.basis import unflatten
 from simlab.experiments.grid import Interrupted
 from simlab.objectives import neighbour_vote
-from simlab.training import torch_trainers, voters
+from simlab.objectives.kernels.gpu import TorchDevice
+from simlab.objectives.operations.votes import VOTE
+from simlab.training import voters
 from simlab.training.averaging import Shape
 from simlab.training.knots import fit_basis
 from simlab.training.torch_embeddings import torch_embedding
@@ -77,13 +80,17 @@ def test_a_bent_space_parts_rings_that_a_matrix_cannot(learner):
 
 @pytest.mark.parametrize("kind", EMBEDDINGS)
 @pytest.mark.parametrize("n_components", [None, 2])
-def test_torch_and_numpy_compute_the_same_embedding(scaled, kind, n_components):
+@pytest.mark.parametrize("device", ["cpu", "torch-cpu"])
+def test_torch_and_numpy_compute_the_same_embedding(scaled, kind, n_components, device):
     X = np.c_[scaled[0][:, :4] * 50 + 7, np.arange(178) % 2]
     train = Cases.of_rows(X, np.unique(scaled[1], return_inverse=True)[1])
     basis, shape = fit_basis(train, kind != "linear", 0), Shape(kind, n_components)
-    ours = torch_embedding(shape, basis, train, 2.0, 0, torch.device("cpu"))
+    ours = torch_embedding(shape, basis, train, 2.0, 0)
     weights = ours.start + np.random.default_rng(0).normal(0, 0.1, len(ours.start))
-    heads = ours(ours.put(weights), ours.put(basis.z_scores(X))).double()
+    place = TorchDevice(device, torch.float32)
+    stack = ours.stacking([ours], place)
+    arrays = [place.put(a[None]) for a in stack.arranged(0, unflatten(weights, ours.shapes))]
+    heads = stack(arrays, stack.inputs(place.put(basis.z_scores(X)[None])), None)[0].mT.double()
     squares = torch.cdist(heads, heads).square().mean(0)
     embedded = ours.fitted(weights)(X)
     assert embedded.shape[1] == shape.outputs(5)
@@ -232,17 +239,17 @@ def test_the_gpu_path_learns_what_the_cpu_does(wine, learner, device):
 
 
 def test_the_pairs_in_an_epoch_of_votes_grow_only_with_the_rows(monkeypatch):
-    pairs, vote_loss, weigh = [], torch_trainers.vote_loss, neighbour_vote.vote_weights
+    pairs, vote_loss, weigh = [], VOTE.plain, neighbour_vote.vote_weights
 
-    def training(points, targets, batch, groups):
-        pairs.append(batch * len(targets))
-        return vote_loss(points, targets, batch, groups)
+    def training(D, *arguments):
+        pairs.append(D.numel())
+        return vote_loss(D, *arguments)
 
     def scoring(distances, factors):
         pairs.append(distances.size)
         return weigh(distances, factors)
 
-    monkeypatch.setattr(torch_trainers, "vote_loss", training)
+    monkeypatch.setattr(VOTE, "plain", training)
     monkeypatch.setattr(neighbour_vote, "vote_weights", scoring)
     totals = []
     for rows in (4000, 12_000):

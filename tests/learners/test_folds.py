@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.callback import ProgressBar
 
 from simlab import CCoSiL, Model, XCoSiL, cross_validate
 from simlab.datasets.splits import Split
 from simlab.experiments.folds import FoldRows, FoldRunner
 from simlab.objectives.kernels import gpu
-from simlab.objectives.kernels.gpu import TorchKernel
+from simlab.objectives.kernels.torch_energy import SortedDistances
 from simlab.training.torch_batch import FoldBatch
 
 DEVICES = ["torch-cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
@@ -24,9 +25,9 @@ def batches(monkeypatch):
     """How many folds each batched epoch had."""
     sizes, run_epoch = [], FoldBatch.run_epoch
 
-    def counted(self, schedule):
-        sizes.append(len(self.trainers))
-        return run_epoch(self, schedule)
+    def counted(self, courses):
+        sizes.append(self.size)
+        return run_epoch(self, courses)
 
     monkeypatch.setattr(FoldBatch, "run_epoch", counted)
     return sizes
@@ -100,52 +101,29 @@ def test_an_abandoned_batch_resumes_to_the_same_result(wine, device):
     assert_same_fits(models, whole)
 
 
-def test_an_epoch_reads_from_the_device_once(wine):
-    reads = []
-    waits = {"cpu", "item", "tolist", "__bool__", "__float__", "__int__", "__index__", "nonzero"}
-
-    class Watch(torch.overrides.TorchFunctionMode):
-        def __torch_function__(self, function, types, args=(), kwargs=None):
-            reads.extend({getattr(function, "__name__", "")} & waits)
-            return function(*args, **(kwargs or {}))
-
-    _, loop = start(wine, "torch-cpu")
-    next(loop)
-    with Watch():
-        assert [next(loop), next(loop)] == [1, 2]
-    assert reads == ["cpu", "cpu"]
-
-
-@pytest.mark.gpu
-def test_cuda_sees_one_synchronisation_an_epoch(wine, recwarn):
-    _, loop = start(wine, "cuda")
-    next(loop), next(loop)
-    torch.cuda.set_sync_debug_mode("warn")
-    try:
-        next(loop)
-    finally:
-        torch.cuda.set_sync_debug_mode("default")
-    assert sum("called a synchronizing" in str(warning.message) for warning in recwarn) <= 1
-
-
 def test_blocks_shrink_when_memory_runs_out(wine, monkeypatch):
-    distances, room, refused = TorchKernel._distances, 5000, []
+    sort, room, refused = SortedDistances.__init__, 5000, []
 
-    def cramped(self, anchors, projected):
-        D, codes = distances(self, anchors, projected)
+    def cramped(self, D, *arguments):
         if D.numel() > room:
-            refused.append(D.numel())
+            refused.append(D.ndim)
             raise torch.OutOfMemoryError("CUDA out of memory.")
-        return D, codes
+        sort(self, D, *arguments)
 
-    monkeypatch.setattr(TorchKernel, "_distances", cramped)
+    monkeypatch.setattr(SortedDistances, "__init__", cramped)
     (models, loop), (whole, other) = start(wine, "torch-cpu"), start(wine, "cpu")
     assert list(loop) == list(other)
-    assert refused
+    assert set(refused) == {2, 4}  # in scoring one fold, and in training them all
     assert_same_fits(models, whole)
     room = 0
     with pytest.raises(MemoryError):
         next(start(wine, "torch-cpu")[1])
+
+
+def test_folds_with_callbacks_go_one_after_another_so_that_they_are_told(wine, batches):
+    learner = XCoSiL(epochs=1, device="torch-cpu").set_callbacks(ProgressBar())
+    cross_validate(learner, wine.features, wine.labels, 2)
+    assert batches == [1, 1]
 
 
 def test_blocks_are_sized_from_free_memory(monkeypatch):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-import torch
+from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestRegressor
@@ -24,7 +24,9 @@ from simlab.learners.automatic.candidates import REGRESSOR_CANDIDATES
 from simlab.learners.foreign import as_learner
 from simlab.learners.registry import REGRESSORS, learner_for
 from simlab.learners.saving import learner_from_tree, learner_to_tree
-from simlab.training.trainer import Schedule
+from simlab.objectives import NeighbourMean
+from simlab.training.stacked_losses import LEAST_LOSS
+from simlab.training.torch_trainer import BETAS
 
 GRADES = ["poor", "fair", "good", "superb"]
 BRIEF = {"epochs": 5, "n_estimators": 10, "n_rounds": 20, "random_state": 0}
@@ -114,19 +116,24 @@ def test_a_resumed_fit_equals_an_unbroken_one_and_its_curve_is_its_score(learner
     assert whole.history_["validation_r2"][-1] == pytest.approx(whole.score(X[150:], r[150:]))
 
 
-def test_xcosil_trains_on_the_plain_loss():
-    from simlab.training.number_trainers import relative_loss
-
+@pytest.mark.parametrize("kind", [XCoSiLRegressor, SoftNNRegressor])
+def test_an_update_follows_the_slope_of_the_plain_loss(kind):
     X, r = prices(40)
-    learner = XCoSiLRegressor(epochs=0, random_state=0)
+    learner = kind(embedding="spline", epochs=1, batch_size=40, weight_decay=0, random_state=0)
     trainer, _ = learner._start(learner._problem(X, r, None, {}, resume=False), 1)
-    weights, schedule = torch.tensor(learner._state.weights[0]), Schedule(0.01, 40)
-    found = next(trainer._losses(weights, torch.arange(40), schedule, torch.Generator()))
-
-    D = cdist(learner.transform(X), learner.embedding_(learner.references_), "sqeuclidean")
+    start = learner._state.weights[0].astype(float)
     z_scores = [(own - r.mean()) / r.std() for own in (r, learner.reference_labels_)]
-    plain = torch.tensor(trainer.objective.loss(D, *z_scores)[0] / 40)
-    assert found.item() == pytest.approx(relative_loss(plain, 1).item(), abs=5e-3)
+
+    def loss(weights):
+        embedding = trainer._embedding.fitted(weights)
+        D = cdist(embedding(X), embedding(learner.references_), "sqeuclidean")
+        if kind is SoftNNRegressor:
+            np.fill_diagonal(D, np.inf)
+        objective = NeighbourMean() if kind is SoftNNRegressor else trainer.objective
+        return np.log(objective.loss(D, *z_scores)[0] / 40 + LEAST_LOSS) / 2
+
+    gradient = clone(learner).fit(X, r)._state.weights[1] / (1 - BETAS[0])  # Adam's first moment
+    np.testing.assert_allclose(gradient, approx_fprime(start, loss), atol=1e-4)
 
 
 def test_softnns_estimate_is_the_weighted_mean_of_its_cases():

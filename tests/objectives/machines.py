@@ -1,5 +1,7 @@
 """Pretend GPUs. PyTorch reports them, and the GPU kernel computes for them on the CPU."""
 
+from types import SimpleNamespace
+
 import torch
 
 from simlab.objectives.kernels import gpu
@@ -25,6 +27,8 @@ def pretend(monkeypatch, cuda=0, mps=False, broken=()):
     """
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda > 0)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: cuda)
+    card = SimpleNamespace(name="Pretend card", total_memory=8e9)
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda device: card)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
     monkeypatch.setattr(gpu, "torch", _TorchOnTheCpu())
     present = [f"cuda:{index}" for index in range(cuda)] + ["torch-cpu"]

@@ -6,7 +6,8 @@ import torch
 from torch.testing import assert_close
 
 from simlab import CompatibilityLoss
-from simlab.objectives.compatibility_loss import SortedEnergy, squared_distances
+from simlab.objectives import compatibility_loss
+from simlab.objectives.kernels import gpu
 from tests.objectives import all_pairs
 
 PSIS = ["sigmoid", "logistic", "softmax"]
@@ -46,11 +47,12 @@ def test_the_value_and_the_gradients_equal_all_pairs(psi, device):
 
 
 @pytest.mark.parametrize("psi", PSIS)
-def test_the_gpu_kernel_gives_the_same_in_blocks(psi):
-    z, y, z_ref, y_ref = problem(3, integers=True)
-    energy = SortedEnergy(y_ref.numpy(), "torch-cpu")
-    energy._kernel.block_cells = 2 * len(y_ref)
-    ours = energy.loss(squared_distances(z, z_ref), y, psi) / len(z)
+@pytest.mark.parametrize("device", ["cpu", "torch-cpu"])
+def test_blocks_of_rows_and_of_classes_give_the_same(monkeypatch, psi, device):
+    z, y, z_ref, y_ref = problem(5 if psi == "softmax" else 3, integers=True)
+    monkeypatch.setattr(gpu, "SHARED_MEMORY_CELLS", 2 * len(y_ref))
+    monkeypatch.setattr(compatibility_loss, "_device_name", lambda z: device)
+    ours = CompatibilityLoss(psi)(z, y, z_ref, y_ref)
     assert_same(ours, plain(z, y, z_ref, y_ref, psi), z, z_ref)
 
 

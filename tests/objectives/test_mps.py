@@ -40,7 +40,7 @@ def test_every_tensor_operation_holds_the_lock(scaled):
         for learner in XCoSiL(epochs=1, device="mps"), XCoSiL("learned", epochs=1, device="mps"):
             learner.fit(X, y, X_val=X, y_val=y).predict_proba(X)
         CCoAT(device="mps").fit(X, y).predict(X)
-    assert {"sort", "to", "cpu", "lerp"} <= seen[True]
+    assert {"sort", "to", "cpu", "lerp_"} <= seen[True]
     assert seen[False] <= {"device", "__len__", "__get__", "numel"}  # these compute nothing
 
 

@@ -8,7 +8,6 @@ from scipy.spatial.distance import cdist
 
 from simlab.datasets.cases import Cases
 from simlab.objectives import NeighbourVote, neighbour_vote
-from simlab.objectives.vote_loss import vote_loss
 
 RNG = np.random.default_rng(0)
 POINTS, TARGETS = RNG.normal(size=(2, 12, 3)), np.r_[2, np.arange(11) % 2]
@@ -22,16 +21,6 @@ def plain_weights(distances):
 def plain_loss(distances, targets, case_targets):
     weights = plain_weights(distances) * torch.tensor(targets[:, None] == case_targets)
     return -torch.log(weights.sum(-1) + neighbour_vote.FLOOR).sum()
-
-
-def test_the_written_out_gradient_equals_autograd():
-    points = torch.tensor(POINTS, requires_grad=True)
-    itself = torch.eye(5, 12, dtype=points.dtype)
-    squares = (points[:, :5, None] - points[:, None]).square().sum(-1) + 1e12 * itself
-    theirs = plain_loss(squares.sqrt(), TARGETS[:5], TARGETS)
-    ours = vote_loss(points, torch.tensor(TARGETS), 5)
-    assert ours.item() == pytest.approx(theirs.item())
-    assert_allclose(*(torch.autograd.grad(loss, points)[0] for loss in (ours, theirs)), atol=1e-9)
 
 
 def test_the_objective_gives_the_gradient_in_the_squared_distances():

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
@@ -11,7 +10,6 @@ from scipy.spatial.distance import cdist
 from simlab import CCoATRegressor
 from simlab.objectives import NeighbourMean, RangeEnergy
 from simlab.objectives.range_energy import range_energies, ranking_weights
-from simlab.objectives.vote_loss import mean_loss
 
 
 def all_pairs(distances, case_outcomes, outcome):
@@ -70,18 +68,3 @@ def test_the_gradient_is_the_slope_of_the_loss(objective):
     D, targets, cases = rng.uniform(0.5, 4, size=(3, 6)), rng.normal(size=3), rng.normal(size=6)
     slopes = approx_fprime(D.ravel(), lambda d: objective.loss(d.reshape(3, 6), targets, cases)[0])
     np.testing.assert_allclose(objective.loss(D, targets, cases)[1].ravel(), slopes, atol=1e-6)
-
-
-@pytest.mark.parametrize("groups", [None, [0, 0, 1, 1, 2, 2, 3]])
-def test_the_torch_loss_of_a_mean_is_the_plain_one(groups):
-    rng = np.random.default_rng(3)
-    points = torch.tensor(rng.normal(size=(1, 7, 2)), requires_grad=True)
-    targets, own = rng.normal(size=7), np.arange(7) if groups is None else np.array(groups)
-    ours = mean_loss(points, torch.tensor(targets), 4, groups and torch.tensor(groups))
-
-    D = (points[0, :4, None] - points[0]).square().sum(-1)
-    barred = np.where(own[:4, None] == own, np.inf, D.detach().numpy())
-    value, slopes = NeighbourMean().loss(barred, targets[:4], targets)
-    (expected,) = torch.autograd.grad(D, points, torch.tensor(slopes))
-    assert ours.item() == pytest.approx(value)
-    np.testing.assert_allclose(torch.autograd.grad(ours, points)[0], expected, atol=1e-9)

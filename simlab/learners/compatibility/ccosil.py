@@ -13,8 +13,9 @@ from simlab.objectives import ClassEnergy
 class CCoSiL(CoSiL):
     """Learn a metric with every training row as a reference case.
 
-    A row is among its own references, as in Eq. 5. An epoch costs O(n² log n). The parameters and
-    attributes are those of `XCoSiL`, less ``reference``, ``alpha`` and ``per_class``.
+    A row is among its own references, as in Eq. 5. An epoch costs O(n² log n), or O(n) for two
+    classes under a matrix. The parameters and attributes are those of `XCoSiL`, less
+    ``reference``, ``alpha`` and ``per_class``.
 
     Examples
     --------

@@ -18,7 +18,7 @@ from simlab.learners.descent_classifier import DescentClassifier
 from simlab.learners.problem import Problem
 from simlab.learners.sizes import Memory, Size
 from simlab.learners.training_rows import divide_rows, guide_for
-from simlab.objectives.class_energy import ClassEnergy, Tally
+from simlab.objectives.class_energy import ClassEnergy, Tally, class_energies
 from simlab.objectives.kernels import (
     Kernel,
     choose_device,
@@ -26,6 +26,7 @@ from simlab.objectives.kernels import (
     estimate_seconds,
     make_kernel,
 )
+from simlab.objectives.two_classes import summarised, summary_size
 from simlab.phrases import name_all
 from simlab.training.averaging import A_STEP, Shape
 from simlab.training.calibration import calibration_rows, probabilities
@@ -129,6 +130,8 @@ class CoSiL(EnergyClassifier, DescentClassifier):
         if self.averages_weights:
             seconds, steps = self._torch_work(size.labelled, references, size.features)
             return steps * (A_STEP + seconds)
+        if not self.learns_references:
+            references = summary_size(references, size.features, size.classes)
         return estimate_seconds(
             size.labelled, references, size.features, self.epochs, self.batch_size
         )
@@ -183,6 +186,12 @@ class CoSiL(EnergyClassifier, DescentClassifier):
     def _energies(self, X: np.ndarray) -> np.ndarray:
         return rare.with_penalty(super()._energies(X), self._set_aside_mask)
 
+    def _relative_energies(self, X: np.ndarray) -> np.ndarray:
+        cases = self._encoded_cases()
+        if self.averages_weights or (summary := summarised(cases)) is cases:
+            return self._energies(X)
+        return class_energies(X, summary, self._embedding, threads=self._threads())
+
     def _threads(self) -> int:
         return DescentClassifier._threads(self)
 
@@ -209,21 +218,13 @@ class CoSiL(EnergyClassifier, DescentClassifier):
         weights = None if problem.class_weights is None else problem.class_weights[~set_aside]
         guide = guide_for(problem, parts)
         if self.averages_weights:
-            trainer, state, reason = self._torch_start(problem, *used, seed, weights, guide)
+            trainer, state, reason = self._torch_start(problem, *used, seed, weights, guide, fits)
         else:
             state = self._first_state(used[0]["train"], references, resuming, seed)
-            device, reason = self._choose_device(train.size, references, fits)
-            guided = None if guide is None else MatrixGuide(guide)
-            if guided is not None:
-                device, reason = "cpu", GUIDED_ON_CPU
-            if guided is not None and not resuming:
-                state = replace(state, L=guided.weighted(state.L, at_start=True))
-            kernel = make_kernel(*used[1][:2], device, self._threads())
-            kernel.heartbeat = problem.heartbeat
-            if not resuming:
-                self.temperature_ = self._first_temperature(kernel, used[0]["sample"], state)
             point_scale = starts.point_scale(train, references) if self.learns_references else None
-            trainer = Trainer(kernel, used[0], self._objective, point_scale, weights, guided)
+            trainer, state, reason = self._matrix_start(
+                problem, *used, state, point_scale, weights, guide, fits
+            )
 
         self.set_aside_, points = self.classes_[set_aside].tolist(), references.points
         if not resuming:
@@ -238,6 +239,37 @@ class CoSiL(EnergyClassifier, DescentClassifier):
         self._scale = calibration_rows(parts.get("validation", parts["sample"]), set_aside, seed)
         return trainer, notices
 
+    def _matrix_start(
+        self,
+        problem: Problem,
+        parts: dict[str, Cases],
+        references: Cases,
+        state: State,
+        point_scale: np.ndarray | None,
+        class_weights: np.ndarray | None,
+        guide: Guide | None,
+        fits: int,
+    ) -> tuple[Trainer, State, str]:
+        """A trainer for a matrix, its first state, and the reason for its device."""
+        if not self.learns_references:
+            references = summarised(references)
+        device, reason = self._choose_device(parts["train"].size, references, fits)
+        guided = None if guide is None else MatrixGuide(guide)
+        if guided is not None:
+            device, reason = "cpu", GUIDED_ON_CPU
+        if guided is not None and not problem.resuming:
+            state = replace(state, L=guided.weighted(state.L, at_start=True))
+        kernel = make_kernel(references.points, references.targets, device, self._threads())
+        kernel.heartbeat = problem.heartbeat
+        if not problem.resuming:
+            self.temperature_ = self._first_temperature(kernel, parts["sample"], state)
+        common = kernel, parts, self._objective, point_scale, class_weights
+        if device == "cpu":
+            return Trainer(*common, guided), state, reason
+        from simlab.training.matrix_trainer import MatrixTrainer
+
+        return MatrixTrainer(*common, references, state.L.shape), state, reason
+
     def _torch_start(
         self,
         problem: Problem,
@@ -246,6 +278,7 @@ class CoSiL(EnergyClassifier, DescentClassifier):
         seed: int,
         class_weights: np.ndarray | None,
         guide: Guide | None,
+        fits: int,
     ) -> tuple[Any, Any, str]:
         """A trainer for an embedding that bends, its first state, and the reason for its device."""
         from simlab.training.torch_trainers import EnergyTrainer
@@ -253,8 +286,8 @@ class CoSiL(EnergyClassifier, DescentClassifier):
         resuming, threads = problem.resuming, self._threads()
         if not resuming:  # the embedding's own scale is learned, and serves as a temperature
             self.temperature_ = 1.0 if self.temperature == "auto" else float(self.temperature)
-        work = self._torch_work(parts["train"].size, references.size, self.n_features_in_)
-        device, reason = choose_device_by_time(self.device, *work)
+        seconds, steps = self._torch_work(parts["train"].size, references.size, self.n_features_in_)
+        device, reason = choose_device_by_time(self.device, fits * seconds, steps)
         moving = self.learns_references & (references.ids < 0)
         trainer = EnergyTrainer(
             parts,

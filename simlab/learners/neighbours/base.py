@@ -118,7 +118,7 @@ class SoftNeighbourLearner(CaseBasedLearner, DescentLearner):
         train = parts["train"]
         steps = self.epochs * math.ceil(train.size / automatic_batch(self.batch_size, train.size))
         seconds = self._step_seconds(*train.points.shape)
-        device, reason = choose_device_by_time(self.device, seconds, steps)
+        device, reason = choose_device_by_time(self.device, fits * seconds, steps)
         trainer = self._trainer(problem, parts, device, seed)
         state = trainer.start(self._shape, seed, earlier, guide_for(problem, parts))
 

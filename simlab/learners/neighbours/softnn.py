@@ -77,6 +77,7 @@ class SoftNN(LabelledScoreMixin, SoftNeighbourLearner, DescentClassifier):
         keeps_every_row=True,
         competes_alone=True,
         resumable=True,
+        batches_folds=True,
         takes_judgements=True,
         replays=True,
         needs_scaling=False,

@@ -59,6 +59,7 @@ class SoftNNRegressor(DescentRegressor, SoftNeighbourLearner):
         keeps_every_row=True,
         competes_alone=True,
         resumable=True,
+        batches_folds=True,
         takes_judgements=True,
         replays=True,
         needs_scaling=False,

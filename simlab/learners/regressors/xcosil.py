@@ -99,6 +99,7 @@ class XCoSiLRegressor(GivenReferencesMixin, DescentRegressor, EnergyRegressor):
         objective=RangeEnergy,
         takes_references=True,
         resumable=True,
+        batches_folds=True,
         takes_judgements=True,
         replays=True,
         needs_scaling=False,
@@ -192,8 +193,8 @@ class XCoSiLRegressor(GivenReferencesMixin, DescentRegressor, EnergyRegressor):
         notices += unit_notices(train.points, references.points, names)
         notices += _range_notices(train.targets, references.targets)
         objective = objective_for(train.targets)
-        work = self._work(train.size, references.size, self.n_features_in_)
-        device, reason = choose_device_by_time(self.device, *work)
+        seconds, steps = self._work(train.size, references.size, self.n_features_in_)
+        device, reason = choose_device_by_time(self.device, fits * seconds, steps)
         trainer = RangeTrainer(
             parts, references, objective, device, self._threads(), problem.heartbeat
         )

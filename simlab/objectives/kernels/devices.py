@@ -11,12 +11,13 @@ import numpy as np
 from simlab.heartbeat import beating
 from simlab.objectives.kernels.cost import step_seconds
 from simlab.objectives.kernels.kernel import Kernel
+from simlab.phrases import first_line
 
-#: A rule of thumb, not yet measured on a GPU: launching a step's operations takes about 1 ms, so a
-#: GPU cannot gain much on a step that one CPU thread does in twice that.
-SHORTEST_GPU_STEP = 0.002
-#: Importing torch, to ask whether there is a GPU, takes about this many seconds.
-SHORTEST_GPU_WORK = 2.0
+#: Rules of thumb. A replayed step is some twenty kernels of a few microseconds each, so a GPU
+#: should gain clearly on a step that takes one CPU thread five times as long as they do.
+SHORTEST_GPU_STEP = 0.0005
+#: Importing torch, starting CUDA and loading the fused kernels take about this many seconds.
+SHORTEST_GPU_WORK = 4.0
 CPU_DEVICES = ("cpu", "torch-cpu")
 
 
@@ -25,7 +26,12 @@ def available_devices() -> list[str]:
 
     ``"torch-cpu"`` is the GPU kernel on the CPU.
     """
-    return [*(gpu for gpu in _detected_gpus() if not _fault(gpu)), *CPU_DEVICES]
+    return [*(gpu for gpu in detected_gpus() if not fault_of(gpu)), *CPU_DEVICES]
+
+
+def has_cuda() -> bool:
+    """Whether PyTorch reports a CUDA device. It may import torch, but tries no GPU."""
+    return "cuda" in detected_gpus()
 
 
 def check_device(device: str) -> None:
@@ -37,9 +43,9 @@ def check_device(device: str) -> None:
             f"Unknown device {device!r}. Choose 'auto', 'cpu', 'cuda', 'cuda:N', 'mps' or "
             "'torch-cpu'."
         )
-    if _usual_name(device) not in _detected_gpus():
+    if _usual_name(device) not in detected_gpus():
         problem = "this machine has no such GPU, or its PyTorch was built without support for it"
-    elif fault := _fault(device):
+    elif fault := fault_of(device):
         problem = f"the GPU is there, but PyTorch cannot run on it ({fault})"
     else:
         return
@@ -100,7 +106,7 @@ def prediction_device(device: str, fitted_on: str) -> str:
     """
     if device != "auto":
         return device
-    if fitted_on.startswith("cuda") and not _fault(fitted_on):
+    if fitted_on.startswith("cuda") and not fault_of(fitted_on):
         return fitted_on
     return "cpu"
 
@@ -122,21 +128,22 @@ def make_kernel(
 def _device_for_large_work() -> tuple[str, str]:
     """The first CUDA device that works, or else the CPU, and the reason."""
     try:
-        gpus = list(_detected_gpus())
+        gpus = list(detected_gpus())
     except (ImportError, OSError) as error:  # as when a CUDA library is missing
-        return "cpu", f"PyTorch cannot be loaded: {_first_line(error)}"
+        return "cpu", f"PyTorch cannot be loaded: {first_line(error)}"
     reason = "this machine has no GPU that PyTorch can use"
     for gpu in gpus:
         if gpu == "mps":  # PyTorch can crash on it, and it has no float64
             reason = "an Apple GPU (mps) is used only when it is asked for"
-        elif fault := _fault(gpu):
+        elif fault := fault_of(gpu):
             reason = f"PyTorch cannot run on the GPU ({gpu}): {fault}"
         else:
             return gpu, "each step is large enough that it should be faster"
     return "cpu", reason
 
 
-def _detected_gpus() -> Iterator[str]:
+def detected_gpus() -> Iterator[str]:
+    """Those that PyTorch reports, whether or not it can run on them."""
     # Importing torch costs seconds and 300 MB, which a build without GPU support cannot repay.
     if "torch" not in sys.modules and importlib.metadata.version("torch").endswith("+cpu"):
         return
@@ -149,7 +156,7 @@ def _detected_gpus() -> Iterator[str]:
         yield "mps"
 
 
-def _fault(gpu: str) -> str:
+def fault_of(gpu: str) -> str:
     """Why a GPU cannot compute one small energy; empty if it can.
 
     PyTorch calls a card available even if its build has no code for a card so old. The answer is
@@ -160,15 +167,11 @@ def _fault(gpu: str) -> str:
     points = np.eye(2)
     try:
         with beating(None):  # a pause raises from the heartbeat, and is no fault of the GPU's
-            kernel = TorchKernel(points, np.arange(2), gpu)
+            kernel = TorchKernel(points, np.arange(2), gpu.removeprefix("torch-"))
             kernel.energies(kernel.put_cases(points), kernel.put(points))
     except Exception as error:  # PyTorch, the driver and cuBLAS each raise their own classes
-        return _first_line(error)
+        return first_line(error)
     return ""
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
 
 
 def _usual_name(device: str) -> str:

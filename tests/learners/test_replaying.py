@@ -1,0 +1,186 @@
+"""Every torch learner's folds as one batch, whose step is a graph of fused kernels.
+
+Without a GPU, a recording of the operations stands for the graph, and Triton's interpreter runs the
+kernels.
+"""
+
+import numpy as np
+import pytest
+import torch
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+
+import simlab
+from simlab import CCoSiL, Model, SoftNN, SoftNNRegressor, XCoSiL, XCoSiLRegressor
+from simlab.datasets.splits import Split
+from simlab.experiments.folds import FoldRows, FoldRunner
+from simlab.objectives.kernels import fast_paths
+from simlab.training import fold, graphs
+from simlab.training.torch_batch import FoldBatch
+from tests.objectives.without_gpu import needs_triton, pretend_graphs, with_fused_kernels
+
+pytestmark = pytest.mark.filterwarnings("ignore::simlab.SimlabWarning")
+LEARNERS = [
+    XCoSiL(warmup_epochs=1),
+    XCoSiL("learned"),
+    CCoSiL(embedding="spline"),
+    XCoSiL("learned", embedding="spline"),
+    XCoSiL("medoids", embedding="network"),
+    SoftNN("linear"),
+    SoftNN("spline", n_candidates=70),
+    SoftNN("network"),
+    SoftNNRegressor("network"),
+    XCoSiLRegressor(embedding="spline"),
+    XCoSiLRegressor(embedding="network"),
+]
+every_learner = pytest.mark.parametrize("learner", LEARNERS, ids=repr)
+
+
+@pytest.fixture(autouse=True)
+def short_turns_and_no_earlier_checks(monkeypatch):
+    monkeypatch.setattr(fold, "MOST_STEPS_AT_ONCE", 2)
+    monkeypatch.setattr(fast_paths, "_checks", {})
+
+
+def runner(learner, device, strides=(2, 3, 5), columns=13, grouped=False, weighted=False, **more):
+    """Folds of Wine with unequal rows, and so with unequal steps, knots and references."""
+    wine, rows = simlab.load_dataset("wine"), np.arange(178)
+    X, y = wine.features.iloc[:, :columns], wine.labels
+    if learner.spec.regresses:
+        X, y = X.iloc[:, 1:], X.iloc[:, 0]
+    splits = [Split(rows[::k], rows[:0], rows[1 :: 3 * k]) for k in strides]
+    groups = rows // 12 if grouped else None
+    folds = [FoldRows(X, y, split, rows < 0, groups=groups) for split in splits]
+    settings = {"epochs": 2, "device": device, "random_state": 0} | more
+    class_weight = {y[0]: 0.02} if weighted and not learner.spec.regresses else None
+    model = Model(clone(learner).set_params(**settings), class_weight=class_weight)
+    return FoldRunner(model, folds, calibrate=False)
+
+
+def assert_close(fits, tolerance=2e-4):
+    for model, other in zip(*fits, strict=True):
+        assert_allclose(model.history_.to_frame(), other.history_.to_frame(), atol=tolerance)
+        assert_allclose(model.learner_.references_, other.learner_.references_, atol=tolerance)
+        change = np.abs(model.embedding_.parameters - other.embedding_.parameters)
+        assert np.quantile(change, 0.99) < tolerance  # Adam magnifies a gradient that is about 0
+
+
+@pytest.mark.parametrize("untidy", [False, True], ids=["plain", "with groups and class weights"])
+@every_learner
+def test_a_batch_of_unequal_folds_equals_each_fold_on_the_cpu(monkeypatch, learner, untidy):
+    sizes, run_epoch = [], FoldBatch.run_epoch
+
+    def counted(self, courses):
+        sizes.append(self.size)
+        return run_epoch(self, courses)
+
+    monkeypatch.setattr(FoldBatch, "run_epoch", counted)
+    settings = {"grouped": untidy, "weighted": untidy}
+    assert_close([runner(learner, each, **settings).fit_quietly() for each in ("torch-cpu", "cpu")])
+    assert sizes[:2] == [3, 3]
+
+
+@every_learner
+def test_a_replayed_step_is_the_step(monkeypatch, learner):
+    plain = runner(learner, "torch-cpu").fit_quietly()
+    recordings = pretend_graphs(monkeypatch)
+    for model, other in zip(runner(learner, "torch-cpu").fit_quietly(), plain, strict=True):
+        assert_array_equal(model.embedding_.parameters, other.embedding_.parameters)
+    assert fast_paths.checks("torch-cpu") == [("torch-cpu", "CUDA graph", "")]
+    assert len(recordings) == (2 if learner.warm_up_length else 1)
+    assert all(recording.replays > 2 for recording in recordings)
+
+
+@every_learner
+def test_an_epoch_with_its_curves_reads_from_the_device_once(learner):
+    reads = []
+    waits = {"cpu", "item", "tolist", "__bool__", "__float__", "__int__", "__index__", "nonzero"}
+
+    class Watch(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            name = getattr(function, "__name__", "")
+            if name in waits or (name == "numpy" and kwargs):
+                reads.append(name)
+            return function(*args, **(kwargs or {}))
+
+    epochs = runner(learner, "torch-cpu", weighted=True, epochs=3).epochs()
+    next(epochs)
+    with Watch():
+        assert [next(epochs), next(epochs)] == [1, 2]
+    assert reads == ["cpu", "cpu"]
+
+
+def keeps_its_inputs(work, device):
+    """As a graph would that had read its inputs once, while it was captured."""
+    inputs = work.args[0]
+    kept = {name: tensor.clone() for name, tensor in inputs.items()}
+    return lambda: work.func(kept)
+
+
+def cannot_capture(work, device):
+    work()
+    raise RuntimeError("CUDA error: operation not permitted when stream is capturing")
+
+
+@pytest.mark.parametrize(
+    ("capture", "cause"), [(keeps_its_inputs, "differs from"), (cannot_capture, "not permitted")]
+)
+def test_a_graph_that_fails_its_check_is_reported_and_not_used(monkeypatch, scaled, capture, cause):
+    learner = SoftNN(epochs=2, device="torch-cpu", random_state=0)
+    expected = clone(learner).fit(*scaled).embedding_.parameters
+    pretend_graphs(monkeypatch)
+    monkeypatch.setattr(graphs, "capture", capture)
+    with pytest.warns(simlab.SimlabWarning, match=f"CUDA graph failed its check.*{cause}"):
+        learner.fit(*scaled)
+    assert_array_equal(learner.embedding_.parameters, expected)
+    assert "plain path is used" in learner.notices_[-1]
+    assert learner.set_params(device="cpu").fit(*scaled).notices_ == []
+
+
+def check_fused_fit(device, learner):
+    small = {"strides": (29, 37), "columns": 3, "epochs": 1, "n_components": 2, "batch_size": 4}
+    if device == "cuda":  # each device has its own random numbers, so there must be no dropout
+        small = {"weight_decay": 0}
+    assert_close([runner(learner, each, **small).fit_quietly() for each in (device, "cpu")], 1e-3)
+    checks = fast_paths.checks(device)
+    assert [check.fault for check in checks] == [""] * len(checks)
+    last = "CUDA graph" if device == "cuda" else "fused kernel for Adam"
+    assert last in [check.path for check in checks]
+
+
+@needs_triton
+@pytest.mark.slow
+@pytest.mark.parametrize("learner", [LEARNERS[k] for k in (1, 4, 6, 8, 9)], ids=repr)
+def test_a_fit_with_the_fused_kernels_equals_the_cpus(learner):
+    with_fused_kernels(check_fused_fit, "torch-cpu", learner)
+
+
+@pytest.mark.gpu
+@every_learner
+def test_a_fit_on_cuda_equals_the_cpus(learner):
+    check_fused_fit("cuda", learner)
+
+
+@pytest.mark.gpu
+@every_learner
+def test_cuda_waits_once_an_epoch_and_repeats_a_fit_exactly(learner, recwarn):
+    first, second = (runner(learner, "cuda", epochs=4) for _ in range(2))
+    epochs = first.epochs()
+    next(epochs), next(epochs), next(epochs)
+    torch.cuda.set_sync_debug_mode("warn")
+    try:
+        next(epochs)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert sum("called a synchronizing" in str(warning.message) for warning in recwarn) <= 1
+    next(epochs)
+    for model, other in zip(first.models, second.fit_quietly(), strict=True):
+        assert_array_equal(model.embedding_.parameters, other.embedding_.parameters)
+
+
+@pytest.mark.parametrize("learner", [XCoSiL(), CCoSiL(embedding="network")], ids=repr)
+def test_a_batch_too_large_for_memory_goes_in_blocks(monkeypatch, learner):
+    expected = runner(learner, "cpu").fit_quietly()
+    monkeypatch.setattr("simlab.objectives.kernels.gpu.SHARED_MEMORY_CELLS", 3000)
+    for device in "cpu", "torch-cpu":
+        assert_close([runner(learner, device).fit_quietly(), expected])
