@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from simlab import __version__
-from simlab.cli import grids, inspect, predict, similar, studies, train
+from simlab.cli import devices, grids, inspect, predict, similar, studies, train
 from simlab.cli.flags import Scheduler
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -24,6 +24,7 @@ for command in (
     grids.compare,
     grids.reproduce,
     studies.studies,
+    devices.devices,
 ):
     app.command()(command)
 
