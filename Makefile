@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Another of PyTorch's own builds, such as cpu, in place of the one on PyPI.
+TORCH :=
 
 .PHONY: run quick test lint check-install
 
@@ -24,6 +26,9 @@ check-install: .venv/.dev
 .venv/.app: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "simlab needs Python 3.11 or later. Try: make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+ifneq ($(TORCH),)
+	$(BIN)/pip install --no-deps $$(grep ^torch== requirements.txt) --index-url https://download.pytorch.org/whl/$(TORCH)
+endif
 	$(BIN)/pip install -r requirements.txt -e .
 	touch $@
 
