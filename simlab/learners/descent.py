@@ -179,7 +179,8 @@ class DescentLearner(MetricLearner):
         if problem.resuming and type(self._embedding) is not self.spec.embedding:
             raise ValueError("To resume with warm_start, the embedding must be as it was.")
         lockstep = problem.lockstep or Lockstep()
-        trainer, notices = self._start(problem, lockstep.size)
+        fits = 1 if problem.guidance else lockstep.size  # a guided fit shares no batch
+        trainer, notices = self._start(problem, fits)
         if self.finished_:
             self._conclude(trainer, notices)
         lockstep.join(

@@ -116,7 +116,7 @@ class _MeanLoss(torch.autograd.Function):
 def _device_name(z: Tensor) -> str:
     if z.device.type == "cpu" and is_interpreted():
         return "torch-cpu"
-    return str(z.device).removesuffix(":0")
+    return "mps" if z.device.type == "mps" else str(z.device)
 
 
 def _check_embeddings(z: Tensor, z_ref: Tensor) -> None:

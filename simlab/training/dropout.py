@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Generator, Tensor
 
 from simlab.objectives.kernels.gpu import TorchDevice
 from simlab.training.fold import Course
@@ -29,7 +29,7 @@ class DropoutMasks:
         for fold, course in enumerate(courses):
             assert course.dropout is not None
             (steps, rows), (seed, own) = course.rows.shape, course.dropout
-            self._generators.append(torch.Generator(device.place).manual_seed(seed))
+            self._generators.append(Generator(device.place).manual_seed(seed))
             self._shapes.append((steps, rows + references[fold], len(own)))
             columns.append(embedding.dropout_columns(fold, len(own)))
             rates.append(own[columns[-1]])

@@ -38,7 +38,7 @@ class FoldBatch:
 
     def __init__(self, folds: Sequence[Fold], device: TorchDevice, at_once: int) -> None:
         self.size, self._device, self._threads = len(folds), device, folds[0].threads
-        self._heartbeats = [fold.heartbeat for fold in folds]
+        self._heartbeats = list(dict.fromkeys(fold.heartbeat for fold in folds))
         self._terms, self._has_moving = [fold.terms for fold in folds], folds[0].moving > 0
         self._scored_sizes = [len(fold.scored) for fold in folds]
         self._loss: StackedLoss | None = None

@@ -9,13 +9,16 @@ import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 import simlab
 from simlab import CCoSiL, Model, SoftNN, SoftNNRegressor, XCoSiL, XCoSiLRegressor
 from simlab.datasets.splits import Split
 from simlab.experiments.folds import FoldRows, FoldRunner
 from simlab.objectives.kernels import fast_paths
-from simlab.training import fold, graphs
+from simlab.objectives.kernels.gpu import TorchDevice
+from simlab.training import dropout, fold, graphs
 from simlab.training.torch_batch import FoldBatch
 from tests.objectives.without_gpu import needs_triton, pretend_graphs, with_fused_kernels
 
@@ -108,6 +111,46 @@ def test_an_epoch_with_its_curves_reads_from_the_device_once(learner):
     with Watch():
         assert [next(epochs), next(epochs)] == [1, 2]
     assert reads == ["cpu", "cpu"]
+
+
+@pytest.mark.parametrize("batch_size", [1, 1000])
+@pytest.mark.parametrize("learner", [XCoSiL("medoids"), SoftNN(), XCoSiLRegressor()], ids=repr)
+def test_a_graph_serves_a_single_row_a_single_step_and_a_single_column(
+    monkeypatch, learner, batch_size
+):
+    settings = {"strides": (20,), "columns": 1 + learner.spec.regresses, "batch_size": batch_size}
+    pretend_graphs(monkeypatch)
+    assert_close([runner(learner, each, **settings).fit_quietly() for each in ("torch-cpu", "cpu")])
+    assert fast_paths.checks("torch-cpu") == [("torch-cpu", "CUDA graph", "")]
+
+
+@every_learner
+def test_no_tensor_of_an_epoch_is_left_on_the_host(monkeypatch, learner):
+    """On the device "meta", tensors have shapes but no values, so a stray one can be seen."""
+    strays, fetched = [], []
+
+    class Watch(TorchDispatchMode):
+        def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+            tensors = [each for each in tree_leaves((args, kwargs)) if torch.is_tensor(each)]
+            if len({tensor.device for tensor in tensors if tensor.ndim}) > 1:
+                strays.append(function)
+            return function(*args, **(kwargs or {}))
+
+    def on_meta(self, folds, device, at_once):
+        start(self, folds, TorchDevice("meta", device.dtype), at_once)
+
+    def get(self, *tensors):
+        fetched.extend(tensor.device.type for tensor in tensors)
+        raise InterruptedError
+
+    epochs, start = runner(learner, "torch-cpu").epochs(), FoldBatch.__init__
+    next(epochs)
+    monkeypatch.setattr(FoldBatch, "__init__", on_meta)
+    monkeypatch.setattr(TorchDevice, "get", get)
+    monkeypatch.setattr(dropout, "Generator", lambda device: torch.Generator())
+    with Watch(), pytest.raises(InterruptedError):
+        next(epochs)
+    assert (strays, fetched) == ([], ["meta", "meta"])
 
 
 def keeps_its_inputs(work, device):
