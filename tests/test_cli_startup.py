@@ -101,13 +101,7 @@ def results(commands):
     return json.loads(said)
 
 
-def case(name):
-    reason = "LMNN's module imports Numba with its search for impostors"
-    failing = pytest.mark.xfail(name in ("lmnn", "format2"), reason=reason, strict=True)
-    return pytest.param(name, marks=failing)
-
-
-@pytest.mark.parametrize("name", [case(name) for name in MODELS])
+@pytest.mark.parametrize("name", MODELS)
 def test_a_few_rows_are_predicted_alike_without_numba_and_torch(name, commands, results):
     assert (results[name]["refused"], results[name]["code"]) == ([], 0)
     with_both = CliRunner().invoke(app, commands[name], catch_exceptions=False).stdout

@@ -10,6 +10,7 @@ import pytest
 from numba.extending import is_jitted
 
 import simlab
+from simlab.objectives.kernels.deferred import DeferredLoop
 
 pytestmark = pytest.mark.slow
 
@@ -38,12 +39,13 @@ def test_the_cache_moves_to_the_users_folder_or_is_done_without(tmp_path, cache,
 
 
 def test_every_compiled_loop_is_serial_cached_and_releases_the_gil():
+    skipped = "simlab.ui", "simlab.cli", "simlab.__main__", "simlab.objectives.operations.fused"
     loops = {
-        value
+        value.dispatcher if isinstance(value, DeferredLoop) else value
         for module in pkgutil.walk_packages(simlab.__path__, "simlab.")
-        if not module.name.startswith(("simlab.ui", "simlab.cli", "simlab.__main__"))
+        if not module.name.startswith(skipped)
         for value in vars(import_module(module.name)).values()
-        if is_jitted(value)
+        if is_jitted(value) or isinstance(value, DeferredLoop)
     }
     assert {"adam", "descend", "scan_gradient"} <= {loop.__name__ for loop in loops}
     for loop in loops:

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from simlab.compiling import compiled
 from simlab.datasets.neighbours import nearest_others
 from simlab.heartbeat import Heartbeat
+from simlab.objectives.kernels.deferred import compiled
 
 BLOCK = 2**18  # pairs searched at once
 MOST_ACTIVE = 2**23  # pairs in an active set, at 8 bytes each
