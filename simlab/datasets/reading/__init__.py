@@ -1,10 +1,9 @@
 """Read tables as people save them.
 
-`formats` turns any file into named columns (`grid.Columns`): `source` and `decoding` give bytes
-and text, a parser for each format gives cells, and `header` and `layout` find the table among
-them. `reader` then interprets the columns: `numerals` and `marks` read numbers, `measurements`
-tells them from codes, and `words`, `roles` and `labels` do the rest. `new_rows` reads the columns
-as a model expects them.
+`formats` turns any file into cells, and `layout` finds the table among them, as named columns
+(`raw.Columns`). `reader` then interprets these with the modules in `columns`, which read numbers,
+tell them from codes, and decide the roles and the outcome. `new_rows` reads the columns as a model
+expects them.
 """
 
 from simlab.datasets.reading.limits import (

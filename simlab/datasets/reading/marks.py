@@ -1,9 +1,12 @@
 """What people write around a number: a detection limit, "about", brackets or a footnote mark."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from simlab.datasets.reading.cell_bytes import all_bytes
 from simlab.datasets.reading.raw import matches
 
 # A cell may carry several marks, so each is a bit.
@@ -38,6 +41,17 @@ _POWER_OF_TEN = rf"(.*[^\d.,])?10[{SUPERSCRIPTS}]+"
 # The first letters of the alphabet, provisional, revised, and the laboratory flags J and U. Other
 # letters are more often units or magnitudes, as in 5g and 1.2k.
 _LETTERED = r"([-+]?[\d.,' ]*\d) ?(?:[a-f](?:,?[a-f]){0,3}|[prA-EJU])"
+
+# A word that starts with a letter can only be an infinity or an approximate number.
+_MAY_BE_A_NUMBER = r"(?s)([^A-Za-z]|(?i:inf|ca[^a-z]|c\.|approx)).*"
+
+
+def may_hold_numbers(words: pa.Array) -> bool:
+    """False if none of the words can be a number, whatever marks are taken off it."""
+    text = all_bytes(words).tobytes()
+    if text.isascii() and not re.search(rb"(?i)\d|inf", text):
+        return False
+    return bool(matches(words, _MAY_BE_A_NUMBER).any())
 
 
 def split_marks(words: pa.Array) -> tuple[pa.Array, np.ndarray]:

@@ -166,11 +166,11 @@ def _truth_as_numbers(column: Column, anywhere: bool) -> Column:
     """
     if not column.is_text:
         return column
-    words = blank_out(column.cells[:1000], MISSING_NUMBER).drop_null()
+    words = blank_out(column.head(1000), MISSING_NUMBER).drop_null()
     truths = matches(words, "(?i:true|false)")
     if not anywhere and not (truths.any() and (truths | matches(words, "[01]")).all()):
         return column
-    return replace(column, cells=respell(tidy_cells(column.cells), _TRUTH_VALUES))
+    return replace(column, source=respell(tidy_cells(column.cells), _TRUTH_VALUES))
 
 
 def _require_numbers(table: Columns, column: Column, numbers: Numbers, strict: bool) -> None:

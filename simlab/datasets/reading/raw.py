@@ -1,23 +1,33 @@
 """Cells as they lie in a file, and named columns as every format delivers them."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from simlab.datasets.reading.cell_bytes import may_need_trimming, offsets_and_bytes
 from simlab.datasets.reading.words import tidy
 from simlab.datasets.table import Role
+from simlab.phrases import name_words
+
+_BATCH_CELLS = 1 << 16
 
 
 def flags(mask: pa.Array) -> np.ndarray:
     """An Arrow mask as a NumPy one."""
-    return mask.fill_null(False).to_numpy(zero_copy_only=False)
+    if mask.null_count:
+        mask = mask.fill_null(False)
+    return mask.to_numpy(zero_copy_only=False)
 
 
 def matches(cells: pa.Array, pattern: str) -> np.ndarray:
     """Which cells match a regular expression from end to end."""
+    if not len(cells):  # Arrow would still compile the pattern, which can take a millisecond.
+        return np.zeros(0, dtype=bool)
     return flags(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
 
 
@@ -45,13 +55,19 @@ class RawRows:
         stored: np.ndarray | None = None,
     ) -> "RawRows":
         """From all cells in reading order and the width of each row, which is at least 1."""
-        cells = pc.utf8_trim_whitespace(cells)
+        if may_need_trimming(cells):
+            cells = pc.utf8_trim_whitespace(cells)
         starts = np.cumsum(widths, dtype=np.int64) - widths
-        used = flags(pc.not_equal(cells, ""))
-        filled = np.add.reduceat(used, starts, dtype=np.int32)
-        ends = np.arange(1, len(cells) + 1, dtype=np.int32)
-        ends *= used
-        extents = np.maximum.reduceat(ends, starts) - starts
+        offsets, _ = offsets_and_bytes(cells)
+        filled, extents = widths.astype(np.int32), widths.astype(np.int64)
+        for batch in _batches(widths):
+            first, last = starts[batch][0], starts[batch][-1] + widths[batch][-1]
+            used = offsets[first + 1 : last + 1] > offsets[first:last]
+            if not used.all():
+                within = starts[batch] - first
+                filled[batch] = np.add.reduceat(used, within, dtype=np.int32)
+                ends = np.arange(1, len(used) + 1, dtype=np.int32) * used
+                extents[batch] = np.maximum.reduceat(ends, within) - within
         return cls(cells, starts, widths, filled, extents, lines, stored).rows(filled > 0)
 
     def __len__(self) -> int:
@@ -67,30 +83,100 @@ class RawRows:
         return "row" if self.is_sheet else "line"
 
     def rows(self, which: np.ndarray | slice) -> "RawRows":
-        names = ("starts", "widths", "filled", "extents", "lines")
-        return replace(self, **{name: getattr(self, name)[which] for name in names})
+        if isinstance(which, np.ndarray) and which.dtype == bool:
+            kept = np.flatnonzero(which)
+            is_run = len(kept) and kept[-1] - kept[0] == len(kept) - 1
+            which = slice(kept[0], kept[-1] + 1) if is_run else kept
+        parts = (self.starts, self.widths, self.filled, self.extents, self.lines)
+        starts, widths, filled, extents, lines = (part[which] for part in parts)
+        return RawRows(self.cells, starts, widths, filled, extents, lines, self.stored)
+
+    def batches(self, width: int) -> Iterator[tuple[slice, pa.Array]]:
+        """As many rows at a time as fit the processor's cache, with their `block` of cells."""
+        step = max(1, _BATCH_CELLS // width)
+        for start in range(0, len(self), step):
+            batch = slice(start, start + step)
+            yield batch, self.rows(batch).block(np.arange(width))
 
     def row(self, index: int) -> list[str]:
         return self.cells.slice(self.starts[index], self.extents[index]).to_pylist()
 
+    def cell(self, row: int, position: int) -> str:
+        return self.cells[self.starts[row] + position].as_py()
+
     def block(self, positions: np.ndarray) -> pa.Array:
         """The cells at these positions, row after row; empty where a row is too short."""
+        if self._is_one_run(positions):
+            return self.cells.slice(self.starts[0], len(self) * len(positions))
+        index = (self.starts[:, None] + positions).ravel()
+        if not len(index) or positions.max() < self.widths.min():
+            return self.cells.take(index)
         absent = positions >= self.widths[:, None]
-        index = pa.array((self.starts[:, None] + positions).ravel(), mask=absent.ravel())
-        return self.cells.take(index).fill_null("")
+        return self.cells.take(pa.array(index, mask=absent.ravel())).fill_null("")
 
-    def column(self, position: int, name: str = "") -> "Column":
-        stored = None
-        if self.stored is not None:
-            stored = self.stored.take(self.starts + position, mode="clip")
-            stored &= position < self.widths
-        return Column(name, self.block(np.array([position])), stored)
+    def _is_one_run(self, positions: np.ndarray) -> bool:
+        """Whether these positions take in every cell from the first row to the last, in order."""
+        width = len(positions)
+        if not len(self) or self.widths[0] != width or (positions != np.arange(width)).any():
+            return False
+        return bool(
+            (self.widths == width).all() and (self.starts[1:] - self.starts[:-1] == width).all()
+        )
+
+    def columns(self, names: list[str]) -> list["Column"]:
+        """The first columns, one for each name. Their cells are copied out only when needed."""
+        width = len(names)
+        if self.filled.min() == self.extents.max() == width:
+            filled = np.full(width, len(self))
+        else:
+            filled = np.zeros(width, dtype=int)
+            for _, cells in self.batches(width):
+                used = np.diff(offsets_and_bytes(cells)[0]) > 0
+                filled += np.count_nonzero(used.reshape(-1, width), axis=0)
+        return [
+            Column(name, Place(self, position, size), self._stored_at(position))
+            for position, (name, size) in enumerate(zip(names, filled.tolist(), strict=True))
+        ]
+
+    def column(self, position: int) -> pa.Array:
+        """The cells at one position."""
+        return self.block(np.array([position]))
+
+    def _stored_at(self, position: int) -> np.ndarray | None:
+        if self.stored is None:
+            return None
+        return self.stored.take(self.starts + position, mode="clip") & (position < self.widths)
+
+
+def _batches(widths: np.ndarray) -> Iterator[slice]:
+    """Runs of rows that hold `_BATCH_CELLS` cells on average."""
+    step = max(1, _BATCH_CELLS * len(widths) // max(1, int(widths.sum())))
+    return (slice(start, start + step) for start in range(0, len(widths), step))
 
 
 def usual(widths: np.ndarray) -> int:
     """The width that accounts for the most cells, a lone row counting for little."""
+    if not len(widths):
+        return 0
+    if widths.min() == widths.max():
+        return int(widths[0])
     values, counts = np.unique(widths, return_counts=True)
-    return int(values[np.argmax((counts - 0.9) * values)]) if len(values) else 0
+    return int(values[np.argmax((counts - 0.9) * values)])
+
+
+class Place(NamedTuple):
+    """Where a column's cells lie, and how many of them are not empty."""
+
+    rows: RawRows
+    position: int
+    filled: int
+
+
+class Spellings(NamedTuple):
+    """A column's distinct cells in order of appearance, so that each is examined only once."""
+
+    words: pa.Array
+    codes: np.ndarray  # which of the words each row has
 
 
 @dataclass(eq=False)
@@ -98,28 +184,60 @@ class Column:
     """One column before it is interpreted."""
 
     name: str
-    cells: pa.Array  # text, empty where blank; or numbers, null where blank
+    source: pa.Array | Place
     stored: np.ndarray | None = None  # text cells that spell a number stored in a sheet
     named: bool = True
     categorical: bool = False  # the file says so, though the values may be digits
     role: Role | None = None  # the role that the file or its layout gives it
     declared: list[str] = field(default_factory=list)  # the values that the file lists, in order
     ordered: bool = False  # the file says that `declared` runs from lowest to highest
+    plain: bool = False  # it was found to hold only bare numbers and marks for a gap
+
+    @cached_property
+    def words(self) -> str:
+        """The name in lower-case words: ``passenger id`` for ``PassengerId``."""
+        return name_words(self.name) if self.named else ""
+
+    @property
+    def cells(self) -> pa.Array:
+        """Text, empty where blank; or numbers, null where blank."""
+        if isinstance(self.source, Place):
+            return self.source.rows.column(self.source.position)
+        return self.source
 
     @property
     def is_text(self) -> bool:
-        return pa.types.is_string(self.cells.type)
+        return isinstance(self.source, Place) or pa.types.is_string(self.source.type)
 
     @cached_property
     def text(self) -> pa.Array:
         """The cells as written."""
-        return self.cells.cast(pa.string()).fill_null("")
+        return _as_text(self.cells)
+
+    def head(self, size: int) -> pa.Array:
+        """The first cells as written."""
+        if isinstance(self.source, Place):
+            return self.source.rows.rows(slice(size)).column(self.source.position)
+        return _as_text(self.source[:size])
 
     @cached_property
+    def spellings(self) -> Spellings:
+        encoded = self.text.dictionary_encode()
+        return Spellings(encoded.dictionary, encoded.indices.to_numpy())
+
+    @property
     def is_empty(self) -> bool:
+        if isinstance(self.source, Place):
+            return not self.source.filled
         if self.is_text:
-            return not pc.max(pc.binary_length(self.cells)).as_py()
-        return self.cells.null_count == len(self.cells)
+            return not pc.max(pc.binary_length(self.source)).as_py()
+        return self.source.null_count == len(self.source)
+
+
+def _as_text(cells: pa.Array) -> pa.Array:
+    if not pa.types.is_string(cells.type):
+        cells = cells.cast(pa.string())
+    return cells.fill_null("") if cells.null_count else cells
 
 
 @dataclass

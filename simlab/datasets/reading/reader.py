@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from simlab.datasets.leaks import looks_like_an_id
@@ -19,6 +20,7 @@ from simlab.datasets.reading.columns.roles import (
     named_as_id,
 )
 from simlab.datasets.reading.columns.values import Values
+from simlab.datasets.reading.feature_frame import feature_frame
 from simlab.datasets.reading.formats.recognition import read_columns
 from simlab.datasets.reading.formats.source import Source, source_name
 from simlab.datasets.reading.limits import TableError
@@ -106,7 +108,7 @@ def read_table(
         table = read_columns(source, options, report)
         columns = [column for column in table.columns if not column.is_empty]
         empty = [column.name for column in table.columns if column.named and column.is_empty]
-        values, numbers = _interpret(table, columns, decimal, report)
+        values, numbers, matrix = _interpret(table, columns, decimal, report)
         try:
             chosen = chosen_roles(table, label, roles)
             blank = blank_label_column(table, chosen, wanted.kind)
@@ -129,7 +131,7 @@ def read_table(
             labels, kind = read_outcome(table, having["class"][0], wanted, report)
         else:
             labels, kind = no_outcome(len(table.lines), blank, wanted, report)
-        features = {}
+        features: dict[str, np.ndarray | pd.Series] = {}
         having["feature"] = [_completed(table, v, decimal, report) for v in having["feature"]]
         for feature in having["feature"]:
             if feature.numbers is None or feature.found is None:
@@ -144,9 +146,10 @@ def read_table(
             if unused.name not in chosen and _may_be_a_measurement(unused, found):
                 _warn_of_mixture(table, unused.column, found, "not made a feature", report)
         check_features(having["feature"], labels, report)
+        ignored = _to_split_by(having["ignored"])
         ids = {v.name: as_written(v.column.text) for v in having["id"]}
         return Table(
-            features=pd.DataFrame(features, index=labels.index),
+            features=feature_frame(features, matrix),
             labels=labels,
             ids=pd.DataFrame(ids, index=labels.index),
             notes=report.notes,
@@ -154,22 +157,26 @@ def read_table(
             name=source_name(source, name),
             reading=report.reading,
             outcome=kind,
-            ignored=_to_split_by(having["ignored"]),
+            ignored=ignored,
         )
 
 
 def _interpret(
     table: Columns, columns: list[Column], decimal: str | None, report: Report
-) -> tuple[list[Values], dict[str, Numbers]]:
-    """Tell numeric columns from text. Roles play no part, so changing one changes no value."""
+) -> tuple[list[Values], dict[str, Numbers], np.ndarray]:
+    """Tell numeric columns from text. Roles play no part, so changing one changes no value.
+
+    The numbers are views of the matrix, which has a row for each column that may hold any.
+    """
     measurable = [column for column in columns if not column.categorical]
-    numbers = read_numbers(table, measurable, decimal, report)
+    matrix = np.empty((len(measurable), len(table.lines)))
+    numbers = read_numbers(table, measurable, decimal, report, matrix=matrix)
     values = []
     for column in columns:
         found = numbers.get(column.name)
         numeric = found.values if found and is_numeric(column, found) else None
         values.append(Values(column, numeric, found))
-    return values, numbers
+    return values, numbers, matrix
 
 
 def _completed(table: Columns, values: Values, decimal: str | None, report: Report) -> Values:
@@ -177,7 +184,7 @@ def _completed(table: Columns, values: Values, decimal: str | None, report: Repo
     if values.numbers is None or values.found is None:
         return values
     found = with_signed_cells(table, values.column, values.found, decimal, report)
-    return Values(values.column, found.values, found)
+    return values if found is values.found else Values(values.column, found.values, found)
 
 
 def _to_split_by(ignored: list[Values]) -> pd.DataFrame:
@@ -226,7 +233,9 @@ def _warn_of_mixture(
     table: Columns, column: Column, numbers: Numbers | None, outcome: str, report: Report
 ) -> None:
     """Say what became of a column of text that also holds numbers."""
-    if numbers is not None and (found := int((pd.notna(numbers.values) & ~numbers.odd).sum())):
+    if numbers is None:
+        return
+    if found := int(np.count_nonzero(~np.isnan(numbers.values) & ~numbers.odd)):
         row = int(numbers.odd.argmax())
         report.warn(
             f"{quote(column.name)} was {outcome}: beside {count(found, 'number')} it "

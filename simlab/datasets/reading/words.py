@@ -93,4 +93,4 @@ def as_written(cells: pa.Array) -> pd.Series:
 
 
 def as_series(cells: pa.Array) -> pd.Series:
-    return pd.Series(cells.to_pandas(), dtype="str")
+    return pd.Series(cells, dtype="str")

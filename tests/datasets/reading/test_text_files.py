@@ -303,3 +303,11 @@ def test_bad_option_is_named(option, value):
     with pytest.raises(TableError) as caught:
         read(PLAIN, **{option: value})
     assert caught.value.option == option
+
+
+def test_many_empty_cells_in_single_quotes():
+    gaps = ",''" * 60
+    names = "".join(f",note{number}" for number in range(60))
+    table = read_table(f"x,kind{names}\n1.5,'oak'{gaps}\n'2.5','elm'{gaps}\n".encode())
+    assert table.features["x"].tolist() == [1.5, 2.5]
+    assert table.classes == ["elm", "oak"]

@@ -44,19 +44,23 @@ def read_labels(
     ``plural`` is what a warning calls them.
     """
     name = quote(column.name)
-    cells = blank_out(tidy_cells(column.text, column.declared), BLANKS)
+    # The work is done on the distinct spellings, each of which stands for a number of rows.
+    written, codes = column.spellings
+    rows = np.bincount(codes)
+    cells = blank_out(tidy_cells(written, column.declared), BLANKS)
     # Leave room for spellings that merge, but do not walk through a million measurements.
     _check_class_count(pc.count_distinct(cells).as_py(), name, 10)
-    cells = blank_out(cells, _marks_for_unlabelled(table, column, _sizes(cells), report))
+    cells = blank_out(cells, _marks_for_unlabelled(table, column, _sizes(cells, rows), report))
     # Tidying joins TRUE with true, and that is a merge which the user may undo like any other.
-    cells = _restore_truth_spellings(cells, column.text)
-    sizes = _sizes(cells)
+    cells = _restore_truth_spellings(cells, written)
+    sizes = _sizes(cells, rows)
     if not sizes:
         raise TableError(f"The class column {name} has no labels. Choose another column.", "label")
     apart = _labels_to_keep_apart(keep_apart, sizes, report)
     classes = _classes(sizes, apart, set(declared_spellings(column.declared).values()), report)
     cells = pa.array(classes).take(pc.index_in(cells, pa.array(list(sizes), pa.string())))
-    _check_classes(cells, name, report, plural)
+    _check_classes(cells, rows, name, report, plural)
+    cells = cells.take(codes)
     if pa.types.is_string(cells.type):
         return as_series(cells).rename(column.name)
     return cells.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get).rename(column.name)
@@ -123,9 +127,13 @@ def _labels_to_keep_apart(
     return set(wanted)
 
 
-def _sizes(cells: pa.Array) -> dict[str, int]:
-    counts = cells.drop_null().value_counts()
-    return dict(zip(*(part.to_pylist() for part in counts.flatten()), strict=True))
+def _sizes(cells: pa.Array, rows: np.ndarray) -> dict[str, int]:
+    """The number of rows with each label, given the number that each cell stands for."""
+    sizes: dict[str, int] = {}
+    for label, size in zip(cells.to_pylist(), rows.tolist(), strict=True):
+        if label is not None:
+            sizes[label] = sizes.get(label, 0) + size
+    return sizes
 
 
 def _check_class_count(classes: int, name: str, slack: int = 1) -> None:
@@ -229,11 +237,13 @@ def _with_sizes(labels: list[str], sizes: dict[str, int]) -> str:
     return listing(f"{quote(label)} ({count(sizes[label], 'row')})" for label in labels)
 
 
-def _check_classes(cells: pa.Array, name: str, report: Report, plural: str) -> None:
-    sizes = _sizes(cells.cast(pa.string()))
+def _check_classes(
+    cells: pa.Array, rows: np.ndarray, name: str, report: Report, plural: str
+) -> None:
+    sizes = _sizes(cells.cast(pa.string()), rows)
     _check_class_count(len(sizes), name)
-    if cells.null_count:
-        report.note(f"Kept {count(cells.null_count, 'row')} with no label as unlabelled.")
+    if unlabelled := int(rows.sum()) - sum(sizes.values()):
+        report.note(f"Kept {count(unlabelled, 'row')} with no label as unlabelled.")
     if len(sizes) == 1:
         report.warn(f"The class column {name} has only one class. Learning needs at least two.")
     labels = pa.array(list(sizes))

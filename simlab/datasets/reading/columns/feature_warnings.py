@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from simlab.datasets.reading.columns.giveaways import telling_the_class, tracking_the_number
 from simlab.datasets.reading.columns.values import Values
 from simlab.datasets.reading.overrides import Report, quote
 from simlab.datasets.reading.words import MISSING_TEXT, among, fold
 from simlab.phrases import count, listing
 
 _CODES_FOR_MISSING = (-999, -9999, -99999)
-_SAMPLE_ROWS = 5000
-_FEWEST_ROWS = 20
 
 
 def check_features(features: list[Values], labels: pd.Series, report: Report) -> None:
@@ -29,7 +28,10 @@ def check_features(features: list[Values], labels: pd.Series, report: Report) ->
     for values in features:
         if values.numbers is None and not values.are_dates:
             _check_categories(values, report)
-        elif values.known.size and values.known.min() in _CODES_FOR_MISSING:
+        elif (
+            values.numbers is not None
+            and float(np.fmin.reduce(values.numbers)) in _CODES_FOR_MISSING
+        ):
             report.warn(
                 f"{quote(values.name)} holds {values.known.min():.0f}, which was read as a "
                 "number. If it stands for a missing value, empty those cells."
@@ -39,17 +41,13 @@ def check_features(features: list[Values], labels: pd.Series, report: Report) ->
     if len(labels) > 5 and measured and all(map(_ends_with_total, measured)):
         report.warn("The last row is the sum of the rows above it. If it is a total, delete it.")
 
-    classes = pd.factorize(labels)[0]
-    rows = np.flatnonzero(classes >= 0)
-    if len(rows) > _SAMPLE_ROWS:
-        rows = np.random.default_rng(0).choice(rows, _SAMPLE_ROWS, replace=False)
     if labels.dtype.kind == "f":
-        if leaks := [quote(v.name) for v in features if _tracks(v, rows, labels.to_numpy())]:
+        if leaks := [quote(v.name) for v in tracking_the_number(features, labels)]:
             report.warn(
                 f"The outcome is given away by {listing(leaks)}: one such column puts the rows in "
                 "the same order. If it would not be known for a new case, ignore it."
             )
-    elif leaks := [quote(v.name) for v in features if _gives_away(v, rows, classes[rows])]:
+    elif leaks := [quote(v.name) for v in telling_the_class(features, labels)]:
         report.warn(
             f"The class is given away by {listing(leaks)}: one such column is enough to tell "
             "every row's class. If it would not be known for a new case, ignore it."
@@ -63,7 +61,7 @@ def _ends_with_total(numbers: np.ndarray) -> bool:
 
 def _check_categories(values: Values, report: Report) -> None:
     name = quote(values.name)
-    written = pc.unique(values.column.text)
+    written = values.column.spellings.words
     marks = [mark for mark in written.filter(among(written, MISSING_TEXT)).to_pylist() if mark]
     declared = values.column.declared
     if words := [quote(mark) for mark in marks if mark.isalpha() and mark not in declared]:
@@ -94,33 +92,3 @@ def _holds_sentences(values: Values) -> bool:
     if len(once) < max(5, len(counts) / 2):
         return False
     return bool(pc.mean(pc.count_substring(once, " ")).as_py() >= 2)
-
-
-def _tracks(values: Values, rows: np.ndarray, outcome: np.ndarray) -> bool:
-    """Whether a number rises or falls with a numeric outcome in all but a few steps."""
-    if values.numbers is None:
-        return False
-    rows = rows[~np.isnan(values.numbers[rows])]
-    steps = np.sign(np.diff(values.numbers[rows][np.argsort(outcome[rows], kind="stable")]))
-    return bool(np.count_nonzero(steps) >= _FEWEST_ROWS and abs(steps[steps != 0].mean()) > 0.96)
-
-
-def _gives_away(values: Values, rows: np.ndarray, classes: np.ndarray) -> bool:
-    """Whether each category, or each range of a number, holds one class only."""
-    if values.numbers is None:
-        codes = values.text.take(rows).dictionary_encode().indices
-        x = codes.cast("float64").to_numpy(zero_copy_only=False)
-    else:
-        x = values.numbers[rows]
-    known = ~np.isnan(x)
-    if known.sum() < max(_FEWEST_ROWS, len(x) / 2):
-        return False
-    order = np.argsort(x[known])
-    x, classes = x[known][order], classes[known][order]
-    new_value, new_class = x[1:] != x[:-1], classes[1:] != classes[:-1]
-    if (new_class & ~new_value).any():
-        return False
-    distinct = len(np.unique(classes))
-    if not 2 <= distinct <= len(x) / 4:
-        return False
-    return bool(new_value.sum() < len(x) / 5 or new_class.sum() == distinct - 1)

@@ -15,8 +15,8 @@ from simlab.datasets.table import Role
 from simlab.phrases import name_words
 
 _CLASS_WORDS = (
-    r"class(es|e|label)?|klasse|clase|labels?|target",
-    r"species|diagnosis|outcome|variety|survived|y",
+    re.compile(r"class(es|e|label)?|klasse|clase|labels?|target|class (label|name|id)"),
+    re.compile(r"species|diagnosis|outcome|variety|survived|y"),
 )
 _NUMBER_WORDS = re.compile(
     r"(.* )?(price|prix|preis|precio|prezzo|preço|cost|rent|salary|wage|charges|yield)( .*)?"
@@ -76,12 +76,12 @@ def guess_label(
 
 def is_outcome_name(name: str) -> bool:
     """Whether a column's name alone says that it holds the outcome."""
-    words = name_words(name)
-    return words != "y" and any(_has_words(words, pattern) for pattern in _CLASS_WORDS)
+    return are_outcome_words(name_words(name))
 
 
-def _has_words(words: str, pattern: str) -> bool:
-    return bool(re.fullmatch(f"{pattern}|class (label|name|id)", words))
+def are_outcome_words(words: str) -> bool:
+    """`is_outcome_name`, for a name that is already in lower-case words."""
+    return words != "y" and any(pattern.fullmatch(words) for pattern in _CLASS_WORDS)
 
 
 def _can_be_outcome(values: Values) -> bool:
@@ -100,12 +100,14 @@ def is_continuous(values: Values) -> bool:
         return False
     if values.distinct > limits.MAX_CLASSES:
         return True
+    if values.distinct <= 5:
+        return False
     crowded = are_crowded(np.unique(values.known, return_counts=True)[1].tolist())
     if values.found.unit or values.found.odd.any():
         is_money = values.found.unit in list("$€£¥")
         return crowded and (is_money or values.distinct > _MOST_DRESSED)
     written = pc.unique(values.column.text.filter(~np.isnan(values.numbers))).to_pylist()
-    return crowded or (values.distinct > 5 and are_fractions(written))
+    return crowded or are_fractions(written)
 
 
 def is_named_as_class(values: Values) -> bool:
@@ -127,10 +129,11 @@ def _named_as_number(features: list[Values], kind: TableKind | None) -> Values |
 def _named_as_class(columns: list[Values]) -> Values | None:
     if any(values.words == "x" for values in columns):  # Then y is a coordinate.
         columns = [values for values in columns if values.words != "y"]
-    for rank, words in enumerate(_CLASS_WORDS):
+    for rank, pattern in enumerate(_CLASS_WORDS):
         for values in reversed(columns):
-            discrete = values.numbers is None or (values.is_whole and values.distinct <= 20)
-            if _has_words(values.words, words) and (discrete or rank == 0):
+            if not pattern.fullmatch(values.words):
+                continue
+            if rank == 0 or values.numbers is None or (values.is_whole and values.distinct <= 20):
                 return values
     return None
 
@@ -144,9 +147,8 @@ def _shaped_as_class(features: list[Values]) -> Values | None:
         few = values.size / (2 if values.numbers is not None and values.size > 6 else 1)
         return 2 <= values.distinct <= min(few, limits.MAX_CLASSES) and not values.are_years
 
-    likely = [values for values in features if is_discrete(values)]
-    few = [values for values in likely if values.numbers is None or values.distinct <= 10]
     for edge in features[-1:] + features[:1]:
-        if edge in few:
+        if is_discrete(edge) and (edge.numbers is None or edge.distinct <= 10):
             return edge
+    likely = [values for values in features if is_discrete(values)]
     return min(reversed(likely), key=lambda v: (v.numbers is not None, v.distinct), default=None)

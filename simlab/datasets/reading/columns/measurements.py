@@ -30,10 +30,10 @@ _MARK_NOTES = {
 
 def is_numeric(column: Column, numbers: Numbers) -> bool:
     """Whether a column is one of numbers, perhaps with marks or a few words among them."""
-    if not numbers.odd.any():
+    if numbers.plain or not numbers.odd.any():
         return True
     known = ~np.isnan(numbers.values)
-    values, strays = numbers.values[known], int(numbers.stray.sum())
+    values, strays = numbers.values[known], int(np.count_nonzero(numbers.stray))
     share = strays / (strays + len(values))
     if share >= 0.5 or are_bands(numbers.marks[known], strays) or _are_codes(column, numbers):
         return False
@@ -87,7 +87,7 @@ def with_signed_cells(
 
     A sheet shows a typed "$1,200" just as it shows the number 1200 in a currency format.
     """
-    if not found.stray.any():
+    if found.plain or not found.stray.any():
         return found
     signed = found.stray & matches(column.text, _WITH_CURRENCY)
     if not signed.any():
@@ -119,6 +119,8 @@ def cells_at(table: Columns, column: Column, cells: np.ndarray, most: int = 1) -
 
 def describe(table: Columns, column: Column, numbers: Numbers, report: Report) -> None:
     """Report what reading a column as numbers dropped."""
+    if numbers.plain:
+        return
     name = quote(column.name)
 
     examples = partial(cells_at, table, column)

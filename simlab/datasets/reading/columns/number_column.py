@@ -67,7 +67,9 @@ def _summary_rows(table: Columns, outcome: Column, numbers: np.ndarray) -> np.nd
     others = [column for column in table.columns if column is not outcome and column.is_text]
     captioned = np.zeros(len(numbers), dtype=bool)
     for column in others[:3]:
-        captioned |= matches(column.cells, _CAPTION)
+        if not column.plain:
+            words, codes = column.spellings
+            captioned |= matches(words, _CAPTION).take(codes)
     captioned &= ~np.isnan(numbers)
     if not captioned.any() or captioned.mean() > 0.25:
         return np.zeros(0, dtype=int)

@@ -10,10 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from simlab.datasets.reading import marks
+from simlab.datasets.reading.cell_bytes import all_bytes, offsets_and_bytes
+from simlab.datasets.reading.columns.plain_numbers import read_plain
 from simlab.datasets.reading.limits import TableError
 from simlab.datasets.reading.overrides import Report, quote
 from simlab.datasets.reading.raw import Column, Columns, flags, matches
-from simlab.datasets.reading.words import MISSING_NUMBER, blank_out
+from simlab.datasets.reading.words import MISSING_NUMBER, among, blank_out
 
 
 def _grammar(mark: str, groups: str) -> str:
@@ -35,7 +37,7 @@ _POINT_CURRENCIES = ("$", "£", "¥")  # which nobody writes with a decimal comm
 _NAMES = {".": "point", ",": "comma"}
 # Normalising would turn 10⁴ into 104, and 1½ into 11/2.
 _NOT_RAISED = re.compile(f"[^{marks.SUPERSCRIPTS}¼½¾]+")
-_PROBE = 1000
+_PROBES = (10, 1000)
 
 
 @dataclass
@@ -48,6 +50,7 @@ class Numbers:
     unit: str = ""
     infinite: int = 0
     accounting: bool = False  # whether parentheses were read as a minus sign
+    plain: bool = False  # whether it is known, without looking, that there is nothing to report
 
     def marked(self, mark: int) -> np.ndarray:
         return self.marks & mark > 0
@@ -62,11 +65,15 @@ class Numbers:
 class _Scan:
     """A column's cells read with either decimal mark."""
 
-    text: pa.Array
+    column: Column
     present: np.ndarray
     by_mark: dict[str, np.ndarray]
     marks: np.ndarray
     unit: str = ""
+
+    @property
+    def text(self) -> pa.Array:
+        return self.column.text
 
     def only(self, mark: str) -> np.ndarray:
         """The cells that are numbers with this mark and not with the other."""
@@ -81,8 +88,9 @@ class _Scan:
     @property
     def is_numeric(self) -> bool:
         numbers = ~np.isnan(self.by_mark["."]) | ~np.isnan(self.by_mark[","])
-        strays = int(self.present.sum() - numbers.sum())
-        return bool(numbers.sum() >= strays) and not are_bands(self.marks[numbers], strays)
+        found = int(np.count_nonzero(numbers))
+        strays = int(np.count_nonzero(self.present)) - found
+        return found >= strays and not are_bands(self.marks[numbers], strays)
 
 
 def are_bands(found: np.ndarray, strays: int) -> bool:
@@ -98,12 +106,21 @@ def read_numbers(
     decimal: str | None,
     report: Report,
     others: Sequence[Column] = (),
+    matrix: np.ndarray | None = None,
 ) -> dict[str, Numbers]:
     """The columns as numbers, by name, with the decimal mark that the cells themselves show.
 
-    The `others` are not read, but help to settle the mark where the columns leave a doubt.
+    The `others` are not read, but help to settle the mark where the columns leave a doubt. Each
+    column's values are a row of the `matrix`, which is made here unless it is given.
     """
-    scans = {column.name: _scan(column) for column in columns}
+    if matrix is None:
+        matrix = np.empty((len(columns), len(table.lines)))
+    read_plain(columns, matrix)
+    rows = {column.name: row for column, row in zip(columns, matrix, strict=True)}
+    scans = {column.name: _scan(column) for column in columns if not column.plain}
+    if decimal == "," or (decimal is None and (others or _may_have_commas(scans, report))):
+        # The plain columns may then have a say in the mark, or be read with the other one.
+        scans = {c.name: scans.get(c.name) or _both_ways(c, c.cells, rows[c.name]) for c in columns}
     numeric = {name: scan for name, scan in scans.items() if scan.is_numeric}
     witnesses = list(numeric.values())
     if decimal is None and any(scan.two_ways.any() for scan in witnesses):
@@ -118,22 +135,50 @@ def read_numbers(
     if decimal == ",":
         report.note("The decimal mark is a comma.")
 
+    # The plain columns share these arrays.
+    no_strays, no_marks = np.zeros(matrix.shape[1], bool), np.zeros(matrix.shape[1], np.uint8)
     numbers = {}
-    for name, scan in scans.items():
-        values = scan.by_mark[decimal] if decimal else _either_mark(table, name, scan)
-        infinite = np.isinf(values)
-        stray = scan.present & np.isnan(values)
-        if decimal and name in numeric and stray.sum() * 2 > scan.present.sum():
+    for name, row in rows.items():
+        if name in scans:
+            numbers[name] = _settle(table, scans[name], decimal, name in numeric, row, report)
+        else:
+            numbers[name] = Numbers(row, no_strays, no_marks, plain=True)
+    return numbers
+
+
+def _may_have_commas(scans: dict[str, _Scan], report: Report) -> bool:
+    """Whether anything speaks for a decimal comma. If not, no plain column can."""
+    if _is_european(report):
+        return True
+    numeric = (scan for scan in scans.values() if scan.is_numeric)
+    return any(scan.only(",").any() or scan.two_ways.any() for scan in numeric)
+
+
+def _is_european(report: Report) -> bool:
+    """Where decimal commas are written, semicolons part the columns."""
+    return report.reading is not None and report.reading.separator == ";"
+
+
+def _settle(
+    table: Columns, scan: _Scan, decimal: str | None, numeric: bool, row: np.ndarray, report: Report
+) -> Numbers:
+    """A column read with the file's decimal mark, or with either. Its values go into `row`."""
+    name = scan.column.name
+    values = scan.by_mark[decimal] if decimal else _either_mark(table, name, scan)
+    infinite = np.isinf(values)
+    stray = scan.present & np.isnan(values)
+    if decimal and numeric:
+        if np.count_nonzero(stray) * 2 > np.count_nonzero(scan.present):
             report.warn(
                 f"{quote(name)} holds numbers only if the decimal mark is not a "
                 f"{_NAMES[decimal]}. Choose the other decimal mark to read them."
             )
-        if decimal and name in numeric:
-            _note_thousands(name, scan, decimal, report)
-        values = np.where(infinite, np.nan, values)
-        found = np.where(np.isnan(values), np.uint8(0), scan.marks)
-        numbers[name] = Numbers(values, stray, found, scan.unit, int(infinite.sum()))
-        _read_parentheses(name, numbers[name])
+        _note_thousands(name, scan, decimal, report)
+    row[:] = values
+    row[infinite] = np.nan
+    found = scan.marks * ~np.isnan(row) if scan.marks.any() else scan.marks
+    numbers = Numbers(row, stray, found, scan.unit, int(np.count_nonzero(infinite)))
+    _read_parentheses(name, numbers)
     return numbers
 
 
@@ -165,8 +210,6 @@ def _note_thousands(name: str, scan: _Scan, decimal: str, report: Report) -> Non
 
 def _undisputed_mark(table: Columns, scans: dict[str, _Scan], report: Report) -> str:
     """The mark of a file in which no cell settles it."""
-    # Where decimal commas are written, semicolons part the columns.
-    european = report.reading is not None and report.reading.separator == ";"
     for scan in scans.values():
         if (
             scan.unit in _POINT_CURRENCIES
@@ -175,7 +218,7 @@ def _undisputed_mark(table: Columns, scans: dict[str, _Scan], report: Report) ->
             return "."
     for name, scan in scans.items():
         doubtful = scan.two_ways
-        if doubtful.any() and not european:
+        if doubtful.any() and not _is_european(report):
             doubtful &= flags(pc.match_substring(scan.text, ","))
         if doubtful.any():
             raise _ambiguous(table, name, scan, int(doubtful.argmax()))
@@ -204,11 +247,10 @@ def _ambiguous(table: Columns, name: str, scan: _Scan, row: int) -> TableError:
 def _scan(column: Column) -> _Scan:
     if not column.is_text:
         values = column.cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        return _Scan(column.cells, ~np.isnan(values), {".": values, ",": values}, _no_marks(values))
-    text = blank_out(column.cells, MISSING_NUMBER)
-    scan = _scan_plain(text) or _scan_written(text)
+        return _Scan(column, ~np.isnan(values), {".": values, ",": values}, _no_marks(values))
+    scan = _scan_plain(column) or _scan_written(column)
     if column.stored is not None and column.stored.any():
-        exact = _cast(text, column.stored)
+        exact = _cast(blank_out(column.text, MISSING_NUMBER), column.stored)
         scan.by_mark = {m: np.where(column.stored, exact, v) for m, v in scan.by_mark.items()}
     return scan
 
@@ -223,26 +265,40 @@ def _cast(text: pa.Array, which: np.ndarray) -> np.ndarray:
     return values
 
 
-def _scan_plain(text: pa.Array) -> _Scan | None:
+def _scan_plain(column: Column) -> _Scan | None:
     """The fast way, for a column of numbers as programs write them."""
     try:
-        text[:_PROBE].cast(pa.float64())  # A cast is slow to fail, so try a little first.
+        for size in _PROBES:  # A cast is slow to fail, so try a little first.
+            blank_out(column.head(size), MISSING_NUMBER).cast(pa.float64())
+        text = blank_out(column.cells, MISSING_NUMBER)
         point = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
-    dot = pc.find_substring(text, ".").fill_null(-1).to_numpy()
-    comma = np.where(dot < 0, point, np.nan)
-    doubtful = (dot > 0) & (pc.binary_length(text).fill_null(0).to_numpy() - dot == 4)
-    doubtful[doubtful] = matches(text.filter(doubtful), _TWO_WAYS)
-    comma[doubtful] = np.round(point[doubtful] * 1000)
-    return _Scan(text, ~np.isnan(point), {".": point, ",": comma}, _no_marks(point))
+    return _both_ways(column, text, point)
 
 
-def _scan_written(text: pa.Array) -> _Scan:
+def _both_ways(column: Column, text: pa.Array, point: np.ndarray) -> _Scan:
+    """The scan of a column of bare numbers, given their values with a decimal point."""
+    comma = point
+    if ord(".") in all_bytes(text):
+        dot = pc.find_substring(text, ".").fill_null(-1).to_numpy()
+        comma = np.where(dot < 0, point, np.nan)
+        doubtful = (dot > 0) & (np.diff(offsets_and_bytes(text)[0]) - dot == 4)
+        doubtful[doubtful] = matches(text.filter(doubtful), _TWO_WAYS)
+        comma[doubtful] = np.round(point[doubtful] * 1000)
+    return _Scan(column, ~np.isnan(point), {".": point, ",": comma}, _no_marks(point))
+
+
+def _scan_written(column: Column) -> _Scan:
     """The thorough way, once for each distinct value."""
-    encoded = text.dictionary_encode()
-    words, found, unit = _bare_numbers(encoded.dictionary)
-    index = encoded.indices.fill_null(len(words)).to_numpy()
+    words, codes = column.spellings
+    known = ~flags(among(words, MISSING_NUMBER))
+    words, present = words.filter(known), known.take(codes)
+    if not marks.may_hold_numbers(words):
+        values = np.full(len(codes), np.nan)
+        return _Scan(column, present, {".": values, ",": values}, _no_marks(values))
+    index = np.where(known, np.cumsum(known) - 1, len(words)).take(codes)
+    words, found, unit = _bare_numbers(words)
     infinite = matches(words, _INFINITE)
     by_mark = {}
     for mark, grammar in _GRAMMAR.items():
@@ -253,7 +309,7 @@ def _scan_written(text: pa.Array) -> _Scan:
         values = np.append(np.where(infinite, np.inf, np.nan), np.nan)
         values[:-1][valid] = pc.replace_substring(plain, mark, ".").cast(pa.float64()).to_numpy()
         by_mark[mark] = values[index]
-    return _Scan(text, flags(text.is_valid()), by_mark, np.append(found, np.uint8(0))[index], unit)
+    return _Scan(column, present, by_mark, np.append(found, np.uint8(0))[index], unit)
 
 
 def _bare_numbers(words: pa.Array) -> tuple[pa.Array, np.ndarray, str]:

@@ -82,7 +82,7 @@ def read_outcome(
     labels = read_labels(table, values.column, wanted.keep_apart, report, plural)
     if kind == "ordered":
         return _as_grades(labels, values.column, wanted.order, report), kind
-    if labels.nunique() == 1 and labels.hasnans:
+    if labels.hasnans and labels.nunique() == 1:
         report.decide(outcome="none")
         report.note(
             f"With one class in {name}, the table has no outcome yet. Label a row of another "

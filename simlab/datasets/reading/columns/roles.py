@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from simlab.datasets.outcomes import TableKind
-from simlab.datasets.reading.columns.label_guess import guess_label, is_outcome_name
-from simlab.datasets.reading.columns.values import DATE, Values
+from simlab.datasets.reading.columns.label_guess import are_outcome_words, guess_label
+from simlab.datasets.reading.columns.values import Values, date_cells
 from simlab.datasets.reading.limits import TableError
 from simlab.datasets.reading.overrides import Key, Report, quote
 from simlab.datasets.reading.raw import Column, Columns, matches
@@ -83,7 +83,7 @@ def blank_label_column(
             )
         return asked[0].name if kind == "none" else None
     for column in reversed(table.columns):
-        meant = column.role == "class" or (column.named and is_outcome_name(column.name))
+        meant = column.role == "class" or are_outcome_words(column.words)
         if meant and column.name not in chosen and not Values(column, None).size:
             return column.name
     return None
@@ -137,7 +137,7 @@ def _guess_role(values: Values, columns: list[Values], report: Report) -> tuple[
     if values.numbers is None:
         if _NOTES_NAME.fullmatch(values.words):
             return "ignored", "Ignored, as notes"
-        if matches(values.text.drop_null()[:1000], DATE).mean() > 0.9:
+        if date_cells(values.text.drop_null()[:1000]).mean() > 0.9:
             return "ignored", "Ignored, as dates"
     if _is_id(values, first=values is columns[0]):
         return as_id
@@ -169,9 +169,9 @@ def _is_id(values: Values, first: bool) -> bool:
         return False
     unnamed, hinted = not values.column.named, named_as_id(values)
     if values.numbers is None:
-        complete = values.size * 2 > len(values.text)
+        complete = values.size * 2 > len(values.column.text)
         return complete and bool(hinted or values.size >= 10 or (first and unnamed))
-    padded = matches(values.column.text[:1000], r"0\d\d+").any()
+    padded = matches(values.column.head(1000), r"0\d\d+").any()
     return bool(hinted or padded)
 
 

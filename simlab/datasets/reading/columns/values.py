@@ -4,17 +4,22 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from simlab.datasets.encoders import Date, encoder_for
 from simlab.datasets.reading.columns.numerals import Numbers
-from simlab.datasets.reading.raw import Column, matches
+from simlab.datasets.reading.raw import Column, flags, matches
 from simlab.datasets.reading.words import categories
-from simlab.phrases import name_words
 
-DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|\pL{3,9})[-/. ](\d{4}|\d\d))([ T]\d\d?:.*)?"
+_DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|\pL{3,9})[-/. ](\d{4}|\d\d))([ T]\d\d?:.*)?"
+
+
+def date_cells(cells: pa.Array) -> np.ndarray:
+    """Which cells look like dates."""
+    found = matches(cells, r"(?s)\d+[-/. ].*")  # The full pattern takes milliseconds to compile.
+    found[found] = matches(cells.filter(found), _DATE)
+    return found
 
 
 @dataclass(eq=False)
@@ -29,32 +34,49 @@ class Values:
     def name(self) -> str:
         return self.column.name
 
-    @cached_property
+    @property
     def words(self) -> str:
-        """The name in lower-case words: ``passenger id`` for ``PassengerId``."""
-        return name_words(self.name) if self.column.named else ""
+        return self.column.words
+
+    @cached_property
+    def _categories(self) -> pa.Array:
+        """The category of each of the column's `spellings`, null for those that mean missing."""
+        return categories(self.column.spellings.words, self.column.declared)
 
     @cached_property
     def text(self) -> pa.Array:
-        return categories(self.column.text, self.column.declared)
+        return self._categories.take(self.column.spellings.codes)
 
-    @cached_property
+    @property
     def known(self) -> np.ndarray:
-        return np.empty(0) if self.numbers is None else self.numbers[~np.isnan(self.numbers)]
+        """The numbers without the gaps. They are not kept, as they could double the memory used."""
+        if self.numbers is None:
+            return np.empty(0)
+        if self.size == len(self.numbers):
+            return self.numbers
+        return self.numbers[~np.isnan(self.numbers)]
 
     @cached_property
     def is_whole(self) -> bool:
-        return self.numbers is not None and bool((self.known == np.round(self.known)).all())
+        if self.numbers is None or self.numbers.item(0) % 1 > 0:
+            return False
+        return not (np.floor(self.numbers) < self.numbers).any()
 
     @cached_property
     def size(self) -> int:
-        return len(self.text) - self.text.null_count if self.numbers is None else len(self.known)
+        if self.numbers is not None:
+            return len(self.numbers) - int(np.count_nonzero(np.isnan(self.numbers)))
+        codes = self.column.spellings.codes
+        if not self._categories.null_count:
+            return len(codes)
+        return int(np.count_nonzero(flags(self._categories.is_valid()).take(codes)))
 
     @cached_property
     def distinct(self) -> int:
         if self.numbers is None:
-            return pc.count_distinct(self.text).as_py()
-        return len(pd.unique(self.known))
+            return pc.count_distinct(self._categories).as_py()
+        ordered = np.sort(self.numbers)[: self.size]  # The gaps sort last.
+        return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + min(1, self.size)
 
     @property
     def are_years(self) -> bool:
@@ -63,7 +85,7 @@ class Values:
     @cached_property
     def are_dates(self) -> bool:
         """Whether a model would take this text for dates, and not for categories."""
-        if self.numbers is not None or not matches(self.text.drop_null()[:1000], DATE).any():
+        if self.numbers is not None or not date_cells(self.text.drop_null()[:1000]).any():
             return False
         return encoder_for(pc.unique(self.text).to_pandas()) is Date
 

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simlab.datasets.reading.formats.delimited import split
+from simlab.datasets.reading.formats.lines import each_line, join_lines
+from simlab.datasets.reading.formats.splitting import split
 from simlab.datasets.reading.limits import TableError, check_shape
 from simlab.datasets.reading.overrides import Report, quote
 from simlab.datasets.reading.raw import Column, Columns, flags, matches
@@ -34,8 +36,10 @@ class _Attribute:
         return "" if self.categorical else "0"
 
 
-def is_arff(lines: pa.Array) -> bool:
-    head = lines[:5000]
+def is_arff(text: bytes) -> bool:
+    if b"@" not in text:
+        return False
+    head = pa.array(islice(each_line(text), 5000), pa.string())
     first = head.filter(~matches(head, r"\s*([%#].*)?"))[:1]
     return bool(matches(first, r"(?i)\s*@(relation|attribute)\b.*").any())
 
@@ -115,7 +119,7 @@ def _dense(body: pa.Array, numbers: np.ndarray, attributes: list[_Attribute]) ->
     single = matches(body, r"(.*[,\s])?'.*").any()
     if single:
         body = pc.replace_substring_regex(body, r"""(^|[,\s])"([^"']*)\"""", r"\1'\2'")
-    grid = split(body, "," if commas else " ", "'" if single else '"', "\\")
+    grid = split(join_lines(body), "," if commas else " ", "'" if single else '"', "\\")
     wrong = (grid.widths < len(attributes)) | (grid.extents > len(attributes))
     if wrong.any():
         row = int(wrong.argmax())
@@ -126,7 +130,7 @@ def _dense(body: pa.Array, numbers: np.ndarray, attributes: list[_Attribute]) ->
     if len(grid) < len(body):
         row = int(np.isin(np.arange(1, len(body) + 1), grid.lines).argmin())
         raise TableError(f"Line {numbers[row]} has no values, or follows an open quotation mark.")
-    return [grid.column(position).cells for position in range(len(attributes))]
+    return [grid.column(position) for position in range(len(attributes))]
 
 
 def _sparse(body: pa.Array, numbers: np.ndarray, attributes: list[_Attribute]) -> list[pa.Array]:

@@ -1,5 +1,6 @@
 """From bytes to text."""
 
+import io
 import re
 
 import chardet
@@ -8,8 +9,8 @@ from simlab.datasets.reading.limits import TableError
 from simlab.datasets.reading.overrides import Report, quote
 
 
-def decode(data: bytes, encoding: str | None, report: Report) -> str:
-    """The text of a file, with ``\\n`` ending its lines."""
+def decode(data: bytes, encoding: str | None, report: Report) -> bytes:
+    """The text of a file in UTF-8, with ``\\n`` ending its lines."""
     named = encoding or _detect(data)
     # chardet names no encoding for text that begins as a binary format does: "BMI" as a bitmap.
     chosen = named or "utf-8"
@@ -38,8 +39,16 @@ def decode(data: bytes, encoding: str | None, report: Report) -> str:
             f"The file is not UTF-8 and was read as {chosen}. If {quote(_sample(text))} looks "
             "wrong, choose another encoding. Western European files are usually cp1252."
         )
-    text = text.replace("\ufeff", "").replace("\0", "").rstrip("\x1a")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    tidied = _tidy(text)
+    return data if chosen == "utf-8" and tidied == text else tidied.encode()
+
+
+def _tidy(text: str) -> str:
+    for character in "\ufeff\0":
+        if character in text:
+            text = text.replace(character, "")
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    return newlines.decode(text.rstrip("\x1a"), final=True)
 
 
 def _detect(data: bytes) -> str | None:

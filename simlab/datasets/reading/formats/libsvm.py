@@ -2,12 +2,14 @@
 
 import io
 import re
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from simlab.datasets.reading import limits
+from simlab.datasets.reading.formats.lines import each_line
 from simlab.datasets.reading.limits import TableError, check_shape
 from simlab.datasets.reading.overrides import Report, quote
 from simlab.datasets.reading.raw import Column, Columns, matches
@@ -18,8 +20,10 @@ _ROW = rf"\s*{_NUMBER}(\s+qid:\d+)?({_ENTRY})*\s*(#.*)?"
 _NO_ROW = r"\s*(#.*)?"
 
 
-def is_libsvm(lines: pa.Array) -> bool:
-    head = lines[:200]
+def is_libsvm(text: bytes) -> bool:
+    if b":" not in text:
+        return False
+    head = pa.array(islice(each_line(text), 200), pa.string())
     head = head.filter(~matches(head, _NO_ROW))
     rows = matches(head, _ROW)
     return bool(matches(head.filter(rows), r"[^#]*:.*").any() and rows[0] and rows.mean() >= 0.5)

@@ -46,7 +46,7 @@ def read_orange(grid: RawRows) -> Columns | None:
         if role is None and kind in ("s", "string", "text"):
             role = "id"
         categorical = bool(kind) and kind not in _NUMERIC | {"t", "time"}
-        column = Column(name, body.column(position).cells, categorical=categorical, role=role)
+        column = Column(name, body.column(position), categorical=categorical, role=role)
         if " " in kind:
             column.declared = [value.replace("\\ ", " ") for value in re.split(r"(?<!\\) +", kind)]
             # Orange lists the values of every category, alphabetically unless given an order.

@@ -4,8 +4,9 @@ import re
 
 from simlab.datasets.reading.formats.arff import is_arff, read_arff
 from simlab.datasets.reading.formats.decoding import decode
-from simlab.datasets.reading.formats.delimited import read_grid, split_lines
+from simlab.datasets.reading.formats.delimited import read_grid
 from simlab.datasets.reading.formats.libsvm import is_libsvm, read_libsvm
+from simlab.datasets.reading.formats.lines import check_lines, each_line, split_lines
 from simlab.datasets.reading.formats.orange import read_orange
 from simlab.datasets.reading.formats.parquet import read_parquet
 from simlab.datasets.reading.formats.source import Source, load, unpack
@@ -42,15 +43,16 @@ def read_columns(source: Source, options: Options, report: Report) -> Columns:
 
 
 def _read_text(data: bytes, options: Options, report: Report) -> Columns:
-    lines = split_lines(_tabular(decode(data, options.encoding, report)))
-    if is_arff(lines):
-        return read_arff(lines, report)
-    if options.separator is None and is_libsvm(lines):
-        return read_libsvm(lines, options.expected, report)
+    text = _tabular(decode(data, options.encoding, report))
+    check_lines(text)
+    if is_arff(text):
+        return read_arff(split_lines(text), report)
+    if options.separator is None and is_libsvm(text):
+        return read_libsvm(split_lines(text), options.expected, report)
     separator = options.separator
-    if separator is None and options.expected == (lines[0].as_py().strip(),):
+    if separator is None and options.expected == (next(each_line(text)).decode().strip(),):
         separator = "\t"  # One column, whose values may hold commas or blanks.
-    grid = read_grid(lines, separator, report)
+    grid = read_grid(text, separator, report)
     table = read_orange(grid) if options.header is None else None
     if table is None:
         return cut_table(grid, options, report)
@@ -58,10 +60,11 @@ def _read_text(data: bytes, options: Options, report: Report) -> Columns:
     return table
 
 
-def _tabular(text: str) -> str:
+def _tabular(text: bytes) -> bytes:
     """The text, unless it is in a format that would be mistaken for a delimited table."""
+    head = text[:4000].decode(errors="ignore")[:1000]  # The cut may fall within a character.
     for start, what in _OTHER_FORMATS.items():
-        if re.match(start, text[:1000], re.I):
+        if re.match(start, head, re.I):
             raise TableError(
                 f"The file is {what}, which is not read. "
                 "Save the table as CSV, xlsx, ods or Parquet."

@@ -2,28 +2,30 @@
 
 import re
 
-import pyarrow as pa
-import pyarrow.compute as pc
 
-
-def with_double_quotes(lines: pa.Array, separator: str) -> pa.Array | None:
-    """The lines with double quotes round the cells that have single ones.
+def with_double_quotes(data: bytes, separator: str) -> bytes | None:
+    """The text with double quotes round the cells that have single ones.
 
     None if there are no such cells, or if any cell opens with an apostrophe that does not close
     it, as ``'t Hooft`` does. An apostrophe within a cell is never a quote.
     """
-    if separator == "'" or not pc.any(pc.match_substring(lines, "'")).as_py():
+    if separator == "'" or b"'" not in data:
         return None
     edge = r" \t\n" if separator == " " else re.escape(separator) + r"\n"
+    whole = data.decode()
+    if not re.search(rf"'(?<![^{edge} ]')", whole):  # No apostrophe could open a cell.
+        return None
     cell = re.compile(
         rf"""(?<![^{edge}])(?P<margin>\ *+)(?:
             "[^"]*+(?:""[^"]*+)*+"
-            | '(?P<text>(?:\\.|''|[^\\\n])*?)'(?=\ *(?![^{edge}]))
+            | '(?P<text>
+                (?>\\.|''|[^\\\n])*?  # up to the first closing quote that is not doubled
+                | (?:\\.|[^\\\n])*  # or else up to the last one that is
+            )'(?=\ *(?![^{edge}]))
             | (?P<open>')
         )""",
         re.VERBOSE,
     )
-    whole = "\n".join(lines.to_pylist())
     pieces, end = [], 0
     for found in cell.finditer(whole):
         if found["open"]:
@@ -34,4 +36,4 @@ def with_double_quotes(lines: pa.Array, separator: str) -> pa.Array | None:
             end = found.end()
     if not pieces:
         return None
-    return pc.split_pattern(pa.array(["".join(pieces) + whole[end:]]), "\n").flatten()
+    return ("".join(pieces) + whole[end:]).encode()

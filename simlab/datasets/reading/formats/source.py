@@ -51,8 +51,7 @@ def load(source: Source) -> bytes:
         return bytes(source)
     try:
         if isinstance(source, str | os.PathLike):
-            with Path(source).expanduser().open("rb") as file:
-                return _drain(file, "is")
+            return _read_path(Path(source).expanduser())
         with suppress(AttributeError, OSError):  # A pipe or a download cannot be rewound.
             source.seek(0)
         return _drain(source, "is")
@@ -66,6 +65,14 @@ def load(source: Source) -> bytes:
         raise TableError("Give a path, bytes or a file opened in binary mode.") from error
     except (OSError, ValueError, RuntimeError) as error:
         raise TableError(f"The file cannot be opened: {error}.") from error
+
+
+def _read_path(path: Path) -> bytes:
+    with path.open("rb") as file:
+        if not path.is_file():  # A pipe does not know its size.
+            return _drain(file, "is")
+        check_bytes(path.stat().st_size)
+        return file.read()
 
 
 def _drain(file: Any, verb: str) -> bytes:

@@ -211,7 +211,7 @@ def _join(parts: list[_Part]) -> Columns:
         ]
         cells = pa.concat_arrays([piece.cells for piece in pieces])
         stored = np.concatenate([piece.stored for piece in pieces if piece.stored is not None])
-        joined.append(replace(model, cells=cells, stored=stored))
+        joined.append(replace(model, source=cells, stored=stored))
     sheets = pa.array([part.name for part in parts]).take(np.repeat(range(len(parts)), sizes))
     joined.append(Column(SHEET_COLUMN, sheets, categorical=True, role="id"))
     return Columns(joined, np.concatenate([part.table.lines for part in parts]), "row", sheets)

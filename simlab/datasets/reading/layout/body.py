@@ -86,7 +86,7 @@ def _copies_of(names: list[str], body: RawRows) -> np.ndarray:
     same = np.full(len(body), any(re.search(r"[^\d.,+-]", name) for name in names))
     for position, name in enumerate(names):
         if name and same.any():
-            same[same] = flags(pc.equal(body.rows(same).column(position).cells, name))
+            same[same] = flags(pc.equal(body.rows(same).column(position), name))
     return same
 
 
@@ -121,7 +121,7 @@ def _end_of_data(body: RawRows, profile: Profile, named: int) -> int:
             return offset + row + 1
         # A word that its column has already used is a value, however odd its row.
         above = body.rows(slice(max(0, offset + last_full - _ROWS_COMPARED), offset + row))
-        if any(flags(pc.equal(above.column(at).cells, cells[at])).any() for at in telling):
+        if any(flags(pc.equal(above.column(at), cells[at])).any() for at in telling):
             return offset + row + 1
     return offset + 1
 
@@ -134,7 +134,7 @@ def _remarks(body: RawRows, profile: Profile) -> np.ndarray:
     if size > 1 and len(suspects):
         rows = body.rows(suspects)
         words = profile.tally(rows)[2]
-        comment = matches(rows.column(0).cells, rf"(#|%|//)(\s.*|\pL{{2,}}.*)?|{_RULE}|```.*")
+        comment = matches(rows.column(0), rf"(#|%|//)(\s.*|\pL{{2,}}.*)?|{_RULE}|```.*")
         heading = (rows.filled == 1) & (size > 2) & ((words > 0) | (rows.widths == 1))
         remarks[suspects] = comment | (heading & (kinds(rows, profile.core[:1])[:, 0] != NUMBER))
     return remarks

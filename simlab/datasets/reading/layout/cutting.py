@@ -10,7 +10,7 @@ from simlab.datasets.reading.layout.header import Profile, find_header, is_unnam
 from simlab.datasets.reading.layout.headings import column_names, first_header_row, header_rows
 from simlab.datasets.reading.limits import TableError, check_shape
 from simlab.datasets.reading.overrides import Options, Report, quote
-from simlab.datasets.reading.raw import Column, Columns, RawRows, flags, matches, usual
+from simlab.datasets.reading.raw import Column, Columns, Place, RawRows, flags, matches, usual
 from simlab.phrases import count, listing
 
 
@@ -99,7 +99,7 @@ def _align_names(names: list[str], header: RawRows, body: RawRows, report: Repor
     # Between blanks, a surplus name is part of a name with a blank in it.
     if width == extent or (width > extent and not _by_blanks(report)):
         return names
-    first = body.column(0).cells
+    first = body.column(0)
     unique = pc.count_distinct(first).as_py() == len(first)
     if width + 1 == extent and unique and not matches(first, r"-?\d*[.,]\d+").any():
         report.warn(
@@ -132,7 +132,9 @@ def _check_widths(body: RawRows, names: list[str], report: Report) -> None:
     width = max(len(names), common)
     # A longer row is harmless only if an empty cell sets its surplus apart as a note.
     edge = max(len(names), usual(body.extents))
-    over = (body.widths > width) & flags(pc.not_equal(body.column(edge).cells, ""))
+    over = body.widths > width
+    if over.any():
+        over &= flags(pc.not_equal(body.column(edge), ""))
     short = body.widths < min(edge, common)
     wrong = over | (short & _by_blanks(report))
     if wrong.any():
@@ -154,7 +156,7 @@ def _columns(body: RawRows, names: list[str]) -> Columns:
     width = max(len(names), int(body.extents.max()))
     check_shape(len(body), width)
     names = names + [""] * (width - len(names))
-    columns = [body.column(position, name) for position, name in enumerate(names)]
+    columns = body.columns(names)
     void = [not column.name and column.is_empty for column in columns]
     margin = void.index(False)
     beyond_gap = False
@@ -167,11 +169,17 @@ def _columns(body: RawRows, names: list[str]) -> Columns:
 
 def _holds_notes(column: Column, beyond_gap: bool) -> bool:
     """Whether a column holds sentences, or a few scattered cells, rather than data."""
-    cells = column.cells.filter(pc.not_equal(column.cells, ""))
-    if beyond_gap and len(cells) * 10 < len(column.cells):
+    assert isinstance(column.source, Place)
+    size, filled = len(column.source.rows), column.source.filled
+    if beyond_gap and filled * 10 < size:
         return True
-    if not len(cells) or pc.count_distinct(cells).as_py() * 2 <= len(cells):
+    mostly_filled = filled * 2 > size
+    if mostly_filled and any(cell and " " not in cell for cell in column.head(5).to_pylist()):
         return False
-    if len(cells) * 2 > len(column.cells):
+    cells = column.cells
+    cells = cells.filter(pc.not_equal(cells, ""))
+    if not filled or pc.count_distinct(cells).as_py() * 2 <= filled:
+        return False
+    if mostly_filled:
         return bool(matches(cells, r".* .* .* .*").all())
     return beyond_gap or not matches(cells, r"[-+\d.,eE?]+").all()

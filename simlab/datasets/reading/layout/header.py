@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
+from simlab.datasets.reading.cell_bytes import are_bare_numerals, offsets_and_bytes
 from simlab.datasets.reading.limits import check_shape
-from simlab.datasets.reading.marks import without_marks
+from simlab.datasets.reading.marks import may_hold_numbers, without_marks
 from simlab.datasets.reading.overrides import Report
 from simlab.datasets.reading.raw import RawRows, flags, matches, usual
 from simlab.datasets.reading.words import MISSING_NUMBER, among, fold
@@ -31,15 +33,25 @@ def is_annotation(cell: str) -> bool:
 def kinds(grid: RawRows, positions: np.ndarray) -> np.ndarray:
     """The kind of each cell, as an array of rows by positions."""
     cells = grid.block(positions)
-    kind = np.where(matches(cells, _NUMBER_LIKE), np.int8(NUMBER), np.int8(TEXT))
-    # A digit in brackets more often numbers a column.
-    doubtful = (kind == TEXT) & matches(cells, r".*\d.*") & ~matches(cells, r"[(\[]\d[)\]]")
-    if doubtful.any():
-        doubtful[doubtful] = matches(without_marks(cells.filter(doubtful)), _NUMBER_LIKE)
-        kind[doubtful] = MARKED
-    kind[flags(among(cells, MISSING_NUMBER))] = MISSING
-    kind[flags(among(cells, [""]))] = EMPTY
+    kind = np.full(len(cells), NUMBER, dtype=np.int8)
+    if len(others := np.flatnonzero(~are_bare_numerals(cells))):
+        encoded = cells.take(others).dictionary_encode()
+        kind[others] = _kinds_of_words(encoded.dictionary)[encoded.indices.to_numpy()]
     return kind.reshape(len(grid), len(positions))
+
+
+def _kinds_of_words(words: pa.Array) -> np.ndarray:
+    kind = np.full(len(words), TEXT, dtype=np.int8)
+    if may_hold_numbers(words):
+        kind[matches(words, _NUMBER_LIKE)] = NUMBER
+        # A digit in brackets more often numbers a column.
+        doubtful = (kind == TEXT) & matches(words, r".*\d.*") & ~matches(words, r"[(\[]\d[)\]]")
+        if doubtful.any():
+            doubtful[doubtful] = matches(without_marks(words.filter(doubtful)), _NUMBER_LIKE)
+            kind[doubtful] = MARKED
+    kind[flags(among(words, MISSING_NUMBER))] = MISSING
+    kind[np.diff(offsets_and_bytes(words)[0]) == 0] = EMPTY
+    return kind
 
 
 @dataclass(frozen=True)
@@ -63,14 +75,15 @@ class Profile:
         kind = kinds(later, np.arange(extent))
         share = (kind != EMPTY).mean(axis=0)
         core = np.flatnonzero(share >= min(0.5, share.max()))
-        numeric = np.isin(kind, (NUMBER, MARKED)).sum(axis=0) > (kind == TEXT).sum(axis=0)
+        numeric = ((kind == NUMBER) | (kind == MARKED)).sum(axis=0) > (kind == TEXT).sum(axis=0)
         marked = (kind == MARKED).any(axis=0)
         return cls(sample, usual(later.widths), core, numeric[core], marked[core])
 
     def tally(self, rows: RawRows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each row: its filled core cells, and its numbers and words in numeric columns."""
         kind = kinds(rows, self.core)
-        kind = np.where(kind == MARKED, np.where(self.marked, NUMBER, TEXT), kind)
+        if (kind == MARKED).any():
+            kind = np.where(kind == MARKED, np.where(self.marked, NUMBER, TEXT), kind)
         measured = kind[:, self.numeric]
         return (kind != EMPTY).sum(1), (measured == NUMBER).sum(1), (measured == TEXT).sum(1)
 
@@ -163,7 +176,7 @@ def is_unnamed_class(body: RawRows, report: Report) -> bool:
     if len(profile.core) < 2 or profile.core[0] or not profile.numeric[[1, -1]].all():
         return False
     sample = profile.sample
-    first = sample.column(0).cells
+    first = sample.column(0)
     if profile.numeric[0] and (matches(first, r".*[.,].*").any() or len(first.unique()) > 20):
         return False
     if not matches(sample.block(profile.core[1:]), r"-?\d*[.,]\d+").any():
@@ -206,7 +219,7 @@ def _numbers_as_names(profile: Profile, row: int, has_words: bool) -> bool:
 def _repeats(profile: Profile, row: int, which: np.ndarray) -> bool:
     below = profile.sample.rows(slice(row + 1, None))
     for position in profile.core[which]:
-        counts = below.column(position).cells.value_counts().field("counts").to_numpy()
+        counts = below.column(position).value_counts().field("counts").to_numpy()
         if len(below) >= 6 and counts.min() > 1:
             return True
     return False

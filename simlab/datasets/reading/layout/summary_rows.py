@@ -1,32 +1,19 @@
 """Rows of minima, means or totals under a table, recognised by their numbers."""
 
-from collections.abc import Callable
-from functools import cache, partial
-from typing import Any
+import re
+from contextlib import suppress
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from simlab.datasets.reading.cell_bytes import all_bytes, are_digits
 from simlab.datasets.reading.layout.header import EMPTY, NUMBER, TEXT, Profile, kinds
+from simlab.datasets.reading.layout.statistics import statistics_of
 from simlab.datasets.reading.raw import RawRows, flags, matches
+from simlab.datasets.reading.words import blank_out
 
-_STATISTICS: dict[str, Callable[[np.ndarray], Any]] = {
-    "sum": np.sum,
-    "mean": np.mean,
-    "minimum": np.min,
-    "maximum": np.max,
-    "median": np.median,
-    "standard deviation": partial(np.std, ddof=1),
-    "population standard deviation": np.std,
-    "variance": partial(np.var, ddof=1),
-    "population variance": np.var,
-    "standard error": lambda values: np.std(values, ddof=1) / np.sqrt(len(values)),
-    "lower quartile": partial(np.quantile, q=0.25),
-    "upper quartile": partial(np.quantile, q=0.75),
-    "range": np.ptp,
-    "count": len,
-}
 _MAX_ROWS = 12
 _MIN_DATA_ROWS = 4
 # Longer tables are searched only if their last row stands out, since a search parses columns.
@@ -55,9 +42,10 @@ def summary_rows(body: RawRows, profile: Profile) -> tuple[int, list[str]]:
 def rows_set_apart(body: RawRows, profile: Profile) -> int:
     """How many rows follow the last empty one, if they are few and have no class or id."""
     for start in range(len(body) - 1, max(_MIN_DATA_ROWS, len(body) - _MAX_ROWS) - 1, -1):
-        if (kinds(body.rows(slice(start, start + 1)), profile.core)[0] == TEXT).any():
-            break
         if body.lines[start] > body.lines[start - 1] + 1:
+            last = (body.rows(slice(row, row + 1)) for row in range(start, len(body)))
+            if any((kinds(row, profile.core) == TEXT).any() for row in last):
+                return 0
             bare = (body.filled[start:] < len(profile.core)).all()
             return len(body) - start if bare and not _is_double_spaced(body) else 0
     return 0
@@ -72,7 +60,8 @@ class _Tail:
 
     def __init__(self, body: RawRows, profile: Profile) -> None:
         self.body, self.profile = body, profile
-        self.numbers = cache(lambda position: _parse(body.column(position).cells))
+        self.numbers = cache(lambda position: _parse(body.column(position)))
+        self._kinds = cache(lambda row: kinds(body.rows(slice(row, row + 1)), profile.core)[0])
         self.first = len(body)
         earliest = max(_MIN_DATA_ROWS, len(body) - _MAX_ROWS)
         self.data = body.rows(slice(max(0, earliest - 500), earliest))
@@ -88,25 +77,27 @@ class _Tail:
         kind = self._kinds(row)
         positions = self.profile.core[self.profile.numeric & (kind == NUMBER)].tolist()
         # For each statistic, roughly the chance that an ordinary row would equal it.
-        chances = dict.fromkeys(_STATISTICS, 1.0)
+        chances: dict[str, float] = {}
         for position in positions:
             values = self.numbers(position)[:end]
             values, own = values[np.isfinite(values)], self.numbers(position)[row]
             if len(values) < 2:
                 return None
-            margin = _rounding(self.body.row(row)[position]) + 1e-9 * abs(own)
-            share = (np.sum(np.abs(values - own) <= margin) + 1) / (len(values) + 1)
-            with np.errstate(all="ignore"):
-                chances = {
-                    name: chance * share
-                    for name, chance in chances.items()
-                    if abs(_STATISTICS[name](values) - own) <= margin
-                }
+            margin = _rounding(self.body.cell(row, position)) + 1e-9 * abs(own)
+            share = (np.count_nonzero(np.abs(values - own) <= margin) + 1) / (len(values) + 1)
+            statistics = statistics_of(values)
+            if position == positions[0]:
+                chances = dict.fromkeys(statistics, 1.0)
+            chances = {
+                name: chance * share
+                for name, chance in chances.items()
+                if abs(statistics[name] - float(own)) <= margin
+            }
             if not chances:
                 return None
-        name = next(iter(chances))
         if not positions:
             return None
+        name = next(iter(chances))
         if under_gap and self._stands_out(row):
             return name
         if self._repeats(positions, row, end):
@@ -119,10 +110,9 @@ class _Tail:
 
     def _may_summarise(self, row: int) -> bool:
         """False for a row with a word that its column has above, such as a class."""
-        cells = self.body.row(row)
         for position in self.profile.core[self._kinds(row) == TEXT]:
-            above = self.body.rows(slice(max(0, row - 5000), row)).column(position).cells
-            same = flags(pc.equal(above, cells[position]))
+            above = self.body.rows(slice(max(0, row - 5000), row)).column(position)
+            same = flags(pc.equal(above, self.body.cell(row, position)))
             if same.any() and not same.all():  # A word copied down every row tells nothing.
                 return False
         return len(self.body) <= _ALWAYS_SEARCHED or self._stands_out(row)
@@ -133,7 +123,7 @@ class _Tail:
         if (kind[self.profile.numeric] == TEXT).any():
             return True
         for position in core[kind == TEXT]:
-            if 1 < len(self.data.column(position).cells.unique()) <= len(self.data) / 2:
+            if 1 < len(self.data.column(position).unique()) <= len(self.data) / 2:
                 return True
         gaps = core[kind == EMPTY]
         return bool(len(gaps) and ((kinds(self.data, gaps) == EMPTY).mean(axis=0) < 0.1).any())
@@ -141,9 +131,6 @@ class _Tail:
     def _repeats(self, positions: list[int], row: int, end: int) -> bool:
         same = [self.numbers(at)[:end] == self.numbers(at)[row] for at in positions]
         return bool(np.all(same, axis=0).any())
-
-    def _kinds(self, row: int) -> np.ndarray:
-        return kinds(self.body.rows(slice(row, row + 1)), self.profile.core)[0]
 
 
 def _plain(cells: pa.Array) -> pa.Array:
@@ -155,6 +142,10 @@ def _plain(cells: pa.Array) -> pa.Array:
 
 
 def _parse(cells: pa.Array) -> np.ndarray:
+    data = all_bytes(cells)
+    if (are_digits(data) | (data == ord(".")) | (data == ord("-"))).all():
+        with suppress(pa.ArrowInvalid):
+            return blank_out(cells, [""]).cast(pa.float64()).to_numpy(zero_copy_only=False)
     cells = _plain(cells)
     valid = matches(cells, r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
     values = np.full(len(cells), np.nan)
@@ -164,5 +155,7 @@ def _parse(cells: pa.Array) -> np.ndarray:
 
 def _rounding(cell: str) -> float:
     """Half a unit of the last digit that is written."""
-    digits, _, exponent = _plain(pa.array([cell]))[0].as_py().lower().partition("e")
+    if not re.fullmatch(r"[-\d.]*", cell):
+        cell = _plain(pa.array([cell]))[0].as_py()
+    digits, _, exponent = cell.lower().partition("e")
     return 0.5 * 10.0 ** (min(int(exponent or 0), 99) - len(digits.partition(".")[2]))
