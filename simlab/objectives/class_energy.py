@@ -14,6 +14,7 @@ from simlab.objectives.base import Objective
 from simlab.objectives.kernels import Psi, energy_gaps, make_kernel, plain
 from simlab.objectives.kernels.kernel import middle_point
 
+ROUNDING = 1e-9  # of an energy, with room to spare
 EMBEDDING_WORK = 2**30  # multiplications between heartbeats, were the embedding a matrix
 
 
@@ -45,8 +46,13 @@ class ClassEnergy(Objective):
 
     @staticmethod
     def typical_gap(energies: np.ndarray, targets: np.ndarray) -> float:
-        """The mean size of the rows' energy gaps, which is the automatic temperature."""
-        return float(np.abs(energy_gaps(energies, targets)).mean()) or 1.0
+        """The mean size of the rows' energy gaps, which is the automatic temperature.
+
+        Gaps that are only rounding error, as in a balanced table of XOR, give 1.
+        """
+        gap = float(np.abs(energy_gaps(energies, targets)).mean())
+        own = np.abs(energies[np.arange(len(targets)), targets]).mean()
+        return gap if gap > ROUNDING * own else 1.0
 
     def for_warm_up(self) -> Self:
         """The objective of the first epochs. The sigmoid has no slope for rows that are far off."""

@@ -34,15 +34,18 @@ class DropoutMasks:
             columns.append(embedding.dropout_columns(fold, len(own)))
             rates.append(own[columns[-1]])
         self._rates = device.stack(rates)[:, None]
-        self._is_reference = device.stack([np.ones(m) for m in references], at_end=True) > 0
+        self._is_reference = None
+        if any(references):
+            self._is_reference = device.stack([np.ones(m) for m in references], at_end=True) > 0
         self._columns = None
         if any(not np.array_equal(own, np.arange(len(own))) for own in columns):
             self._columns = device.stack(columns)
 
     def of(self, rows: Tensor) -> Tensor:
         """The masks of the next steps, whose rows are (steps, F, n). Padding repeats some draws."""
-        steps = len(rows)
-        is_real = torch.cat([rows >= 0, self._is_reference.expand(steps, -1, -1)], dim=-1)
+        steps, is_real = len(rows), rows >= 0
+        if self._is_reference is not None:
+            is_real = torch.cat([is_real, self._is_reference.expand(steps, -1, -1)], dim=-1)
         places = is_real.transpose(0, 1).flatten(1).cumsum(1).sub_(1).clamp_(min=0)
         draws = [self._draws(fold, own, steps) for fold, own in enumerate(places)]
         self._steps_done += steps

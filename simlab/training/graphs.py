@@ -35,27 +35,36 @@ def can_capture(device: TorchDevice) -> bool:
 
 def capture(work: Callable[[], None], device: TorchDevice) -> Callable[[], None]:
     """A function that replays the work. The work is also done once, to load all that it needs."""
+    work()
     with _capturing, torch.cuda.device(device.place):
-        stream, graph = _side_stream(torch.cuda.current_device()), torch.cuda.CUDAGraph()
-        stream.wait_stream(torch.cuda.current_stream())
-        collects = gc.isenabled()
-        gc.disable()  # freeing an old graph in the middle of a capture would spoil it
-        try:
-            with torch.cuda.stream(stream):
-                work()
-                # Other visitors' fits may go on using the GPU meanwhile.
-                with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
-                    work()
-        finally:
-            if collects:
-                gc.enable()
-            torch.cuda.current_stream().wait_stream(stream)
-    return graph.replay
+        # PyTorch keeps a cuBLAS workspace for each stream, and frees it along with any graph that
+        # was captured there. Discarding a small graph first makes the real one allocate a
+        # workspace in its own memory, which no other graph's end can take away.
+        _record(lambda: torch.ones(1, device=device.place)).reset()
+        return _record(work).replay
+
+
+def _record(work: Callable[[], object]) -> torch.cuda.CUDAGraph:
+    stream, graph = _side_stream(torch.cuda.current_device()), torch.cuda.CUDAGraph()
+    collects = gc.isenabled()
+    gc.disable()  # freeing an old graph in the middle of a capture would spoil it
+    try:
+        # The outer block restores the stream if the capture fails. Under "thread_local", other
+        # visitors' fits may go on using the GPU meanwhile.
+        with (
+            torch.cuda.stream(stream),
+            torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"),
+        ):
+            work()
+    finally:
+        if collects:
+            gc.enable()
+    return graph
 
 
 @functools.cache
 def _side_stream(index: int) -> torch.cuda.Stream:
-    """One for all captures, since cuBLAS keeps a workspace for each stream that it has seen."""
+    """The default stream cannot be captured. Nothing but captures ever uses this one."""
     return torch.cuda.Stream(index)
 
 
@@ -83,7 +92,7 @@ class Steps:
 
     def _prepare(self, step: Step, inputs: Inputs) -> None:
         state, device, packed = self._state, self._device, _packed(inputs)
-        self._slot, before = packed[0].clone(), state.clone()
+        self._slot, before = torch.zeros_like(packed[0]), state.clone()
         work = functools.partial(step, _views(self._slot, inputs))
 
         def change(take_step: Callable[[], None]) -> Tensor:
@@ -93,8 +102,8 @@ class Steps:
 
         def trial() -> str:
             replay = capture(work, device)
-            # On other inputs than it was captured with, a graph that has kept any goes wrong.
-            self._slot.copy_(packed[min(1, len(packed) - 1)])
+            # It was captured on zeros, so a graph that has kept any of its inputs now goes wrong.
+            self._slot.copy_(packed[0])
             replayed, plain = device.get(change(replay), change(work))
             self._replay = replay
             return fast_paths.mismatch(replayed, plain, TOLERANCE)

@@ -24,6 +24,7 @@ class Lockstep:
 
     def __init__(self, size: int = 1) -> None:
         self.size = size
+        self._most: int | None = None  # the fits in a batch, once more have not fitted in memory
         self._plans: dict[Any, Plan] = {}
         self._ready: dict[Any, Epoch] = {}
         #: Each trainer's last batch, after the members and settings that it was made for.
@@ -41,24 +42,33 @@ class Lockstep:
         if not trainer.batches:
             state = trainer.run_epoch(state, schedule)
             return state, trainer.evaluate(state, schedule.scored)
-        if trainer not in self._ready:
-            self._run_batch(trainer, schedule)
+        while trainer not in self._ready:
+            alike = self._alike(trainer, state, schedule)
+            try:
+                self._run_batch(alike)
+            except MemoryError:
+                if len(alike) == 1:
+                    raise
+                self._most = len(alike) // 2
         return self._ready.pop(trainer)
 
-    def _run_batch(self, first: Any, schedule: Schedule) -> None:
-        key = first.batch_key(schedule)
-        alike = {
-            trainer: step
-            for trainer, plan in self._plans.items()
-            if trainer.batches
-            and trainer not in self._ready
-            and (step := plan())
-            and trainer.batch_key(step[1]) == key
-        }
+    def _alike(self, first: Any, state: Any, schedule: Schedule) -> dict[Any, tuple[Any, Schedule]]:
+        """The fits that can share the first one's epoch, each with its state and its settings."""
+        key, alike = first.batch_key(schedule), {first: (state, schedule)}
+        for trainer, plan in self._plans.items():
+            if not trainer.batches or trainer in self._ready or len(alike) == self._most:
+                continue
+            if (step := plan()) and trainer.batch_key(step[1]) == key:
+                alike.setdefault(trainer, step)
+        return alike
+
+    def _run_batch(self, alike: dict[Any, tuple[Any, Schedule]]) -> None:
         # Only the rate may change from one epoch of a batch to the next.
         members = [(trainer, own._replace(rate=0)) for trainer, (_, own) in alike.items()]
+        first, schedule = members[0]
         if first not in self._batches or self._batches[first][0] != members:
-            for trainer in alike:  # the old batch's memory goes before the new one takes any
+            # The old batch frees its memory first, and so do all the others if memory is short.
+            for trainer in list(alike if self._most is None else self._batches):
                 self._batches.pop(trainer, None)
             batch = first.new_batch([trainer.fold(own) for trainer, own in members], schedule)
             self._batches |= dict.fromkeys(alike, (members, batch))

@@ -1,6 +1,7 @@
 """Training a matrix under the class energy on a torch device, along with other folds."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from simlab.objectives.operations.adam import Scales, adam_rates
 from simlab.objectives.operations.energy import ReferenceClasses
 from simlab.training.compiled_adam import BETA1, BETA2
 from simlab.training.fold import Course, Fold, in_batches, steps_at_once
+from simlab.training.orders import epoch_order, next_epochs_generator
 from simlab.training.stacked_embeddings import StackedEmbedding
 from simlab.training.stacked_losses import EnergyTerms
 from simlab.training.torch_batch import FoldBatch
@@ -75,10 +77,12 @@ class MatrixTrainer(Trainer):
     def course(self, state: State, schedule: Schedule) -> Course:
         matrix = np.array([state.L, state.mean, state.square]).reshape(3, -1)
         weights = np.hstack([matrix, self.centred_points(state).reshape(3, -1)])
-        rows, counts = in_batches(self.order(state), schedule.batch_size)
-        updates = state.updates + np.arange(1, len(rows) + 1)
-        # With an averaging of 1, the average that is scored is the last value.
-        rates = adam_rates(updates, schedule.rate, (BETA1, BETA2), schedule.weight_decay, 1.0)
+        n = len(self._on_host["train"].targets)
+        if self.class_weights is None:
+            rows, counts = _shuffled_batches(state.seed, state.epoch, n, schedule.batch_size)
+        else:
+            rows, counts = in_batches(self.order(state), schedule.batch_size)
+        rates = _rates(state.updates, len(rows), schedule.rate, schedule.weight_decay)
         return Course(weights[[0, 1, 2, 0]], rows, counts, rates, None, state.seed, state.updates)
 
     def finish(
@@ -88,3 +92,17 @@ class MatrixTrainer(Trainer):
         matrix, points = matrix.reshape(3, *self._shape), points.reshape(state.points.shape).copy()
         state = self.next_state(state, schedule, matrix, points)
         return state, self._tallies(by_part(energies, self.parts, schedule.scored))
+
+
+# An epoch of a small table takes a GPU a few milliseconds, so folds of one size share these.
+
+
+@lru_cache(maxsize=2)
+def _shuffled_batches(seed: int, epoch: int, n: int, size: int) -> tuple[np.ndarray, np.ndarray]:
+    return in_batches(epoch_order(next_epochs_generator(seed, epoch), n), size)
+
+
+@lru_cache(maxsize=2)
+def _rates(done: int, steps: int, rate: float, decay: float) -> np.ndarray:
+    """With an averaging of 1, the average that is scored is the last value."""
+    return adam_rates(done + np.arange(1, steps + 1), rate, (BETA1, BETA2), decay, averaging=1.0)

@@ -3,6 +3,11 @@
 import numpy as np
 
 
+def next_epochs_generator(seed: int, epochs_done: int) -> np.random.Generator:
+    """An epoch's randomness depends on nothing else, so a resumed fit equals an unbroken one."""
+    return np.random.default_rng([seed, epochs_done + 1])
+
+
 def epoch_order(rng: np.random.Generator, n: int, weights: np.ndarray | None = None) -> np.ndarray:
     """n positions: each row once or, with ``weights``, about as often as its share of them.
 

@@ -22,9 +22,10 @@ UNIT_DROPOUT = 0.3
 class StackedBasis:
     """The folds' `Basis` objects, from z-scores, (…, F, n, d), to values, (…, F, n, q).
 
-    On the CPU there is one fold, whose functions keep their order. Elsewhere every feature gets as
-    many places as any needs, and the unused ones are 0. That fits all the folds, and makes a
-    feature's sum a plain one: on CUDA, a sum by index would differ from run to run.
+    On the CPU there is one fold, whose functions keep their order. Elsewhere the ramps lie in a
+    grid, in which every feature that has any gets as many places as the most need, and the unused
+    ones are 0. That fits all the folds, and makes a feature's sum a plain one: on CUDA, a sum by
+    repeated indices would differ from run to run.
 
     Attributes
     ----------
@@ -35,8 +36,10 @@ class StackedBasis:
     def __init__(self, bases: Sequence[Basis], device: TorchDevice) -> None:
         self._d, self._is_grid = bases[0].n_features, device.name != "cpu"
         if self._is_grid:
-            self.places = [_earlier_equals(b.features) * self._d + b.features for b in bases]
-            self.size = (max(map(np.max, self.places)) // self._d + 1) * self._d
+            bent = np.unique(np.concatenate([basis.owners for basis in bases]))
+            self.places = [_grid_places(basis, bent) for basis in bases]
+            self._depth = max(int(np.bincount(b.owners, minlength=1).max()) for b in bases)
+            self.size, self._bent = self._d + self._depth * len(bent), device.put(bent)
         else:
             self.places, self.size = [np.arange(bases[0].size)], bases[0].size
             self._features = device.put(bases[0].features)
@@ -58,7 +61,7 @@ class StackedBasis:
 
     def __call__(self, Z: Tensor) -> Tensor:
         if self._is_grid:
-            repeated = Z.tile(self.size // self._d - 1)
+            repeated = Z.index_select(-1, self._bent).tile(self._depth)
         else:
             owners = self._features[self._d :]
             repeated = Z.gather(-1, owners.expand(*Z.shape[:-1], -1))
@@ -68,9 +71,13 @@ class StackedBasis:
 
     def curves(self, values: Tensor, weights: Tensor) -> Tensor:
         """Each feature's sum, (F, n, d), of the values, (F, n, q), times weights, (F, 1, q)."""
-        if self._is_grid:
-            grid = -1, self._d
+        if self._is_grid and len(self._bent) == self._d:  # then the z-scores are its first row
+            grid = 1 + self._depth, self._d
             return (values.unflatten(-1, grid) * weights.unflatten(-1, grid)).sum(-2)
+        if self._is_grid:
+            clipped, ramps = (values * weights).split([self._d, self.size - self._d], dim=-1)
+            sums = ramps.unflatten(-1, (self._depth, len(self._bent))).sum(-2)
+            return clipped.index_add(-1, self._bent, sums)
         sums = values.new_zeros(*values.shape[:-1], self._d)
         return sums.scatter_add(-1, self._features.expand_as(values), values * weights)
 
@@ -166,6 +173,12 @@ class StackedNetwork(StackedEmbedding):
             units = units * mask
         bent = (output @ units).flatten(1, 2)
         return torch.baddbmm(bent, linear, columns[:, : linear.shape[2]]).unflatten(1, (heads, -1))
+
+
+def _grid_places(basis: Basis, bent: np.ndarray) -> np.ndarray:
+    """The z-scores come first, and then row after row of one ramp for each ``bent`` feature."""
+    d, owners = basis.n_features, basis.owners
+    return np.r_[:d, d + _earlier_equals(owners) * len(bent) + np.searchsorted(bent, owners)]
 
 
 def _earlier_equals(values: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ class StepInputs:
     def __init__(
         self, folds: Sequence[Fold], embedding: StackedEmbedding, device: TorchDevice, at_once: int
     ) -> None:
-        self._embedding, self._device, self._at_once = embedding, device, at_once
+        self._embedding, self._device, self.at_once = embedding, device, at_once
         length = max(len(fold.rows) for fold in folds) + 1  # the last is the padding, row −1
         self._rows = device.stack([fold.rows for fold in folds], 0, length)
         self._targets = device.stack([fold.targets for fold in folds], 0, length)
@@ -41,8 +41,8 @@ class StepInputs:
         masks = None
         if courses[0].dropout is not None:
             masks = DropoutMasks(courses, self._references, self._embedding, device)
-        for start in range(0, len(rows), self._at_once):
-            steps = slice(start, start + self._at_once)
+        for start in range(0, len(rows), self.at_once):
+            steps = slice(start, start + self.at_once)
             places = self._folds, rows[steps].contiguous()
             inputs = {
                 "values": self._embedding.inputs(self._rows[places]),

@@ -51,7 +51,7 @@ class FoldBatch:
             self._scales = device.put(self._arranged([np.array(fold.scales) for fold in folds]))
             self._state = torch.empty_like(self._scales)
             fixed = device.stack([fold.fixed for fold in folds], at_end=True)
-            self._fixed = self._embedding.inputs(fixed)
+            self._fixed = self._embedding.inputs(fixed) if fixed.numel() else fixed
             self._n_references = fixed.shape[1] + folds[0].moving
             self._scored = device.stack([fold.scored for fold in folds])
             self._labels = device.stack([fold.labels for fold in folds])
@@ -78,9 +78,16 @@ class FoldBatch:
         device = self._device
         if self._loss is None:
             self._loss = stacked_loss(self._terms, cases, device)
-        self._state.copy_(device.put(self._arranged([course.weights for course in courses])))
-        self._descend(courses)
-        return device.get(self._state, self._answers(self._loss))
+        try:
+            self._state.copy_(device.put(self._arranged([course.weights for course in courses])))
+            self._descend(courses)
+            answers = self._answers(self._loss)
+        except torch.OutOfMemoryError:  # the next try has smaller blocks, and so needs a new graph
+            self._steps = Steps(self._state, device)
+            self._inputs.at_once = max(self._inputs.at_once // 4, 1)
+            raise
+        device.wait(self._beat)
+        return device.get(self._state, answers)
 
     def _descend(self, courses: Sequence[Course]) -> None:
         for inputs in self._inputs.of(courses):
@@ -121,10 +128,11 @@ class FoldBatch:
             return points.flatten(1, 2).unsqueeze(1) / math.sqrt(points.shape[1])
 
         if loss.cases is None:
-            cases = embedded(_joined(self._reference_inputs(arrays)))
+            values = _joined(self._reference_inputs(arrays))
         else:
-            cases = embedded(self._embedding.inputs(loss.cases))
-        widest_row = max(*cases.shape[2:], self._fixed.shape[2])
+            values = self._embedding.inputs(loss.cases)
+        cases = embedded(values)
+        widest_row = max(*cases.shape[2:], values.shape[2])
         size, answers = max(device.cells // (self.size * widest_row), 1), []
         for rows, labels in zip(
             self._scored.split(size, 1), self._labels.split(size, 1), strict=True
@@ -187,6 +195,8 @@ class FoldBatch:
                 torch.autograd.set_multithreading_enabled(False),
             ):
                 yield
+        except torch.OutOfMemoryError as error:
+            raise MemoryError(str(error)) from error
         finally:
             torch.set_num_threads(before)
 

@@ -22,7 +22,7 @@ from simlab.training.averaging import AveragedState, Shape
 from simlab.training.fold import Course, Dropout, Fold, in_batches, steps_at_once
 from simlab.training.guide import Guide
 from simlab.training.knots import fit_basis
-from simlab.training.orders import effective_rows, epoch_order
+from simlab.training.orders import effective_rows, epoch_order, next_epochs_generator
 from simlab.training.torch_batch import FoldBatch
 from simlab.training.torch_embeddings import TorchEmbedding, torch_embedding
 from simlab.training.torch_guide import GuidedBatch, TorchGuide
@@ -144,7 +144,7 @@ class TorchTrainer:
         )
 
     def course(self, state: AveragedState, schedule: Schedule) -> Course:
-        rng, n = np.random.default_rng([state.seed, state.epoch + 1]), self.parts["train"].size
+        rng, n = next_epochs_generator(state.seed, state.epoch), self.parts["train"].size
         seed, dropout = int(rng.integers(2**62)), None
         if schedule.weight_decay:
             dropout = Dropout(seed, self._embedding.dropout_rates(schedule.weight_decay))

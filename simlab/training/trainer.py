@@ -12,7 +12,7 @@ from simlab.objectives.class_energy import ClassEnergy, Tally
 from simlab.objectives.kernels import Kernel
 from simlab.objectives.kernels.cost import step_seconds
 from simlab.training.guide import MatrixGuide
-from simlab.training.orders import epoch_order
+from simlab.training.orders import epoch_order, next_epochs_generator
 
 SAMPLE = 1000  # training rows behind the temperature
 LEAST_CURVE_ROWS = 200
@@ -150,7 +150,7 @@ class Trainer:
 
     def order(self, state: State) -> np.ndarray:
         """The next epoch's order of the rows, set by the seed and the epoch's number."""
-        rng = np.random.default_rng([state.seed, state.epoch + 1])
+        rng = next_epochs_generator(state.seed, state.epoch)
         targets, weights = self.parts["train"].targets, self.class_weights
         return epoch_order(rng, len(targets), None if weights is None else weights[targets])
 

@@ -91,7 +91,7 @@ def test_an_abandoned_batch_resumes_to_the_same_result(wine, device):
 
     models, loop = start(wine, device, heartbeat)
     assert [next(loop), next(loop)] == [0, 1]
-    beats += [True] + [False] * 7
+    beats += [True] + [False] * 3
     with pytest.raises(KeyboardInterrupt):
         next(loop)
     models, loop = start(wine, device, models=models)

@@ -4,6 +4,8 @@ Without a GPU, a recording of the operations stands for the graph, and Triton's 
 kernels.
 """
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -19,6 +21,8 @@ from simlab.experiments.folds import FoldRows, FoldRunner
 from simlab.objectives.kernels import fast_paths
 from simlab.objectives.kernels.gpu import TorchDevice
 from simlab.training import dropout, fold, graphs
+from simlab.training.stacked_embeddings import StackedBasis
+from simlab.training.step_inputs import StepInputs
 from simlab.training.torch_batch import FoldBatch
 from tests.objectives.without_gpu import needs_triton, pretend_graphs, with_fused_kernels
 
@@ -219,6 +223,62 @@ def test_cuda_waits_once_an_epoch_and_repeats_a_fit_exactly(learner, recwarn):
     next(epochs)
     for model, other in zip(first.models, second.fit_quietly(), strict=True):
         assert_array_equal(model.embedding_.parameters, other.embedding_.parameters)
+
+
+@pytest.mark.gpu
+def test_a_graph_outlives_the_others():
+    kept, dropped, alone = (runner(SoftNN("network"), "cuda", epochs=3) for _ in range(3))
+    loops = [dropped.epochs(), kept.epochs()]
+    for loop in loops * 2:
+        next(loop)
+    list(loops[0])
+    torch.cuda.empty_cache()
+    list(loops[1])
+    for model, other in zip(kept.models, alone.fit_quietly(), strict=True):
+        assert_array_equal(model.embedding_.parameters, other.embedding_.parameters)
+
+
+@pytest.mark.parametrize("numbers", [0, 1])
+@pytest.mark.parametrize("learner", [SoftNN(), SoftNN("network"), LEARNERS[3]], ids=repr)
+def test_columns_of_zeros_and_ones_get_no_room_for_ramps(monkeypatch, learner, numbers):
+    rng, sizes, start = np.random.default_rng(0), [], StackedBasis.__init__
+    X = np.c_[rng.integers(0, 2, (90, 20)), rng.normal(size=(90, numbers))]
+
+    def measured(self, bases, device):
+        start(self, bases, device)
+        sizes.append((self.size, max(basis.size for basis in bases)))
+
+    monkeypatch.setattr(StackedBasis, "__init__", measured)
+    learners = [clone(learner).set_params(epochs=2, device=each) for each in ("torch-cpu", "cpu")]
+    assert_close([simlab.cross_validate(each, X, X[:, -1] > 0.5, 3).models for each in learners])
+    assert all(size == most for size, most in sizes)
+
+
+@pytest.mark.parametrize("stage", ["__init__", "of"])
+def test_folds_that_do_not_fit_in_memory_together_go_in_smaller_batches(monkeypatch, stage):
+    expected, method = runner(SoftNN(), "cpu").fit_quietly(), getattr(StepInputs, stage)
+    room = 1
+
+    def cramped(self, folds, *arguments):
+        if len(folds) > room:
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+        return method(self, folds, *arguments)
+
+    monkeypatch.setattr(StepInputs, stage, cramped)
+    assert_close([runner(SoftNN(), "torch-cpu").fit_quietly(), expected])
+    room = 0
+    with pytest.raises(MemoryError, match="out of memory"):
+        runner(SoftNN(), "torch-cpu").fit_quietly()
+
+
+def test_a_fit_can_be_paused_while_cuda_works_through_its_queue(monkeypatch):
+    device, beats = TorchDevice("cpu"), []
+    device.place = torch.device("cuda")
+    event = SimpleNamespace(query=lambda: len(beats) == 3)
+    stream = SimpleNamespace(record_event=lambda: event)
+    monkeypatch.setattr(torch.cuda, "current_stream", lambda place: stream)
+    device.wait(lambda: beats.append(1))
+    assert len(beats) == 3
 
 
 @pytest.mark.parametrize("learner", [XCoSiL(), CCoSiL(embedding="network")], ids=repr)

@@ -1,5 +1,7 @@
 """The few points that stand for two classes' references, against the sum over all pairs."""
 
+import itertools
+
 import numpy as np
 import pytest
 import torch
@@ -75,6 +77,13 @@ def test_a_fit_is_the_one_that_sorting_every_row_gives(monkeypatch, settings, de
     assert_allclose(quick.history_.to_frame(), slow.history_.to_frame(), atol=1e-9)
     assert_allclose(quick.energy(X), slow.energy(X), atol=1e-8)
     assert_allclose(quick.predict_proba(X), slow.predict_proba(X), atol=1e-8)
+
+
+def test_gaps_that_are_only_rounding_do_not_become_the_temperature():
+    X = np.array(list(itertools.product(range(3), range(3), range(2), range(3), range(4))), float)
+    fitted = CCoSiL(epochs=20, random_state=0).fit(X, X[:, 0] == X[:, 1])
+    assert fitted.temperature_ == 1.0
+    assert fitted.history_["loss"][-1] < 0.45
 
 
 def test_no_part_of_a_fit_compares_rows_with_all_the_rows(monkeypatch):

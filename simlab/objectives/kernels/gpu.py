@@ -1,5 +1,6 @@
 """The torch kernel, for CUDA and MPS. It also runs on the CPU, which is how the tests reach it."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -7,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from simlab.heartbeat import BEAT_SECONDS, Heartbeat
 from simlab.objectives.kernels import mps
 from simlab.objectives.kernels.kernel import Kernel, Psi
 from simlab.objectives.kernels.torch_energy import SortedDistances, gap_losses
@@ -58,6 +60,15 @@ class TorchDevice:
             flat = torch.cat([tensor.flatten() for tensor in tensors]).cpu().numpy()
         pieces = np.split(flat, np.cumsum([tensor.numel() for tensor in tensors])[:-1])
         return [piece.reshape(t.shape) for piece, t in zip(pieces, tensors, strict=True)]
+
+    def wait(self, heartbeat: Heartbeat) -> None:
+        """Beat until CUDA has done what was queued, since `get` cannot be paused."""
+        if self.place.type != "cuda":
+            return
+        done, began = torch.cuda.current_stream(self.place).record_event(), time.perf_counter()
+        while not done.query():
+            heartbeat()
+            time.sleep(min((time.perf_counter() - began) / 20, BEAT_SECONDS))
 
     def retrying(self, work: Callable[[], T], least_cells: int) -> T:
         """Do the work, and do it again with smaller blocks whenever memory runs out."""

@@ -45,7 +45,7 @@ def energy_loss(
 def _examples(rng: np.random.Generator, m: int) -> list[tuple[Any, ...]]:
     """Whole numbers, so that many distances tie, and a second fold with padding."""
     codes = np.array([rng.permutation(m) % 3, np.r_[3, 3, rng.permutation(m - 2) % 3]])
-    D = rng.integers(0, m // 2, (2, 1, 2, m)).astype(float)
+    D = rng.integers(0, m // 2, (2, 2, 2, m)).astype(float)
     rows = np.array([[0, 1], [2, 0]]), np.array([[0.5, 0.25], [1.0, 0.0]])
     return [(D, *rows, codes, np.array([m / 8, m / 4]), 3, psi) for psi in get_args(Psi)]
 

@@ -43,11 +43,11 @@ def chain(points: Tensor, slopes: Tensor) -> Tensor:
 
 
 def _distance_examples(rng: np.random.Generator, m: int) -> list[tuple[Any, ...]]:
-    return [(rng.normal(size=(2, 1, 19, n)), 9, m) for n in (m, m + 9)]
+    return [(rng.normal(size=(2, 2, 11, n)), 9, m) for n in (m, m + 9)]
 
 
 def _chain_examples(rng: np.random.Generator, m: int) -> list[tuple[Any, ...]]:
-    return [(z, rng.normal(size=(2, 1, b, m))) for z, b, _ in _distance_examples(rng, m)]
+    return [(z, rng.normal(size=(2, 2, b, m))) for z, b, _ in _distance_examples(rng, m)]
 
 
 DISTANCES = Operation("distances", distances, _distance_examples)

@@ -63,7 +63,7 @@ def _examples(rng: np.random.Generator, m: int) -> list[tuple[Any, ...]]:
     objectives = [RangeEnergy(np.sort(rng.normal(size=k)), np.full(k, 1 / k)) for k in (50, 7)]
     candidates = np.array([candidate_table(objective, 50) for objective in objectives])
     rows = rng.normal(size=(2, 2)), np.array([[0.5, 0.25], [1.0, 0.0]])
-    return [(rng.uniform(0, 9, (2, 1, 2, m)), *rows, rng.normal(size=(2, m, 50)) / m, candidates)]
+    return [(rng.uniform(0, 9, (2, 2, 2, m)), *rows, rng.normal(size=(2, m, 50)) / m, candidates)]
 
 
 RANGE = Operation("the energy of a number", range_loss, _examples)

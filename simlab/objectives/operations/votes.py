@@ -58,7 +58,7 @@ def vote_loss(
 
 
 def _examples(rng: np.random.Generator, m: int) -> list[tuple[Any, ...]]:
-    D, shares = rng.uniform(0.1, 9, (2, 1, 2, m)), np.array([[0.5, 0.25], [1.0, 0.0]])
+    D, shares = rng.uniform(0.1, 9, (2, 2, 2, m)), np.array([[0.5, 0.25], [1.0, 0.0]])
     classes, numbers = rng.integers(0, 3, (2, m)).astype(float), rng.normal(size=(2, m))
     groups = np.array([np.arange(m) // 3, np.r_[: m - 2, -1, -1]])
     only_padding = D, numbers, 0 * shares, np.full((2, m), -1), True
