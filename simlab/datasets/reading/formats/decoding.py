@@ -1,7 +1,7 @@
 """From bytes to text."""
 
-import io
 import re
+from codecs import BOM_UTF8
 
 import chardet
 
@@ -15,9 +15,7 @@ def decode(data: bytes, encoding: str | None, report: Report) -> bytes:
     # chardet names no encoding for text that begins as a binary format does: "BMI" as a bitmap.
     chosen = named or "utf-8"
     try:
-        text = data.decode(chosen)
-        if not text.isascii():
-            text.encode()  # Some codecs yield lone surrogates, which Arrow cannot hold.
+        text = _as_utf8(data, chosen)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         cause = f"Line {line} is not valid {chosen} text"
@@ -36,19 +34,30 @@ def decode(data: bytes, encoding: str | None, report: Report) -> bytes:
     report.decide(encoding=chosen)
     if not encoding and not chosen.startswith("utf"):
         report.warn(
-            f"The file is not UTF-8 and was read as {chosen}. If {quote(_sample(text))} looks "
-            "wrong, choose another encoding. Western European files are usually cp1252."
+            f"The file is not UTF-8 and was read as {chosen}. If {quote(_sample(text.decode()))} "
+            "looks wrong, choose another encoding. Western European files are usually cp1252."
         )
-    tidied = _tidy(text)
-    return data if chosen == "utf-8" and tidied == text else tidied.encode()
+    return _tidy(text)
 
 
-def _tidy(text: str) -> str:
-    for character in "\ufeff\0":
-        if character in text:
-            text = text.replace(character, "")
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    return newlines.decode(text.rstrip("\x1a"), final=True)
+def _as_utf8(data: bytes, encoding: str) -> bytes:
+    if encoding == "utf-8" and data.isascii():
+        return data
+    text = data.decode(encoding)
+    # Some codecs yield lone surrogates, which Arrow cannot hold and `encode` refuses.
+    return data if encoding == "utf-8" else text.encode()
+
+
+def _tidy(text: bytes) -> bytes:
+    text = text.removeprefix(BOM_UTF8)
+    if BOM_UTF8[:1] in text:  # One byte is found many times faster than three.
+        text = text.replace(BOM_UTF8, b"")
+    text = text.replace(b"\0", b"").rstrip(b"\x1a")
+    without_returns = text.replace(b"\r", b"")
+    returns = len(text) - len(without_returns)
+    if not returns or returns == text.count(b"\r\n"):
+        return without_returns
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _detect(data: bytes) -> str | None:

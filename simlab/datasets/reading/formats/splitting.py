@@ -67,11 +67,18 @@ def _split_bytes(text: bytes, separator: int, separators: int, quote: int | None
             if np.diff(ends, prepend=size).max() >= csv.field_size_limit():
                 return None
         offsets[cells + 1 : cells + 1 + len(ends)] = ends
-        content[size : ends[-1]] = pa.array(data).filter(as_mask(~dropped)).to_numpy()
+        content[size : ends[-1]] = _kept_bytes(data, ~dropped, len(ends))
         cells += len(ends)
     widths = np.diff(np.concatenate(row_ends), prepend=0)
     found = as_cells(offsets[: cells + 1], content[: offsets[cells]])
     return RawRows.build(found, widths, np.arange(1, len(widths) + 1))
+
+
+def _kept_bytes(data: np.ndarray, kept: np.ndarray, cells: int) -> np.ndarray:
+    """``data[kept]``. NumPy's time goes by the bytes, and Arrow's by the cells."""
+    if len(data) < 5 * cells:
+        return data.compress(kept)
+    return pa.array(data).filter(as_mask(kept)).to_numpy()
 
 
 def _split_quoted(lines: pa.Array, **dialect: Any) -> RawRows:
