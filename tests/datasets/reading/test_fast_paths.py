@@ -76,6 +76,19 @@ def test_very_long_cell_among_quotes_is_refused():
         splitting.split(b'"x",y\n1,' + b"a" * 200_000, ",")
 
 
+def test_line_breaks_equal_plain_replacing():
+    rng = random.Random(0)
+    for _ in range(300):
+        text = b"".join(rng.choices([b"abc", b"\r\n", b"\n", b"\r"], [20, 10, 2, 1], k=30))
+        assert lines.with_plain_breaks(text) == text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def test_range_of_whole_numbers_never_hides_distinct_values():
+    for distinct in range(15, 21):
+        x = np.append(np.arange(20.0) % distinct, np.nan)
+        assert Values(raw.Column("x", pa.array(x)), x).has_distinct(0.9) == (distinct >= 18)
+
+
 def test_bare_numerals_equal_their_pattern():
     rng = random.Random(0)
     words = ["".join(rng.choices("012-.,e/:é", k=rng.randrange(4))) for _ in range(2000)]

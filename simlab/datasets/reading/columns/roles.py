@@ -165,7 +165,7 @@ def _is_id(values: Values, first: bool) -> bool:
         return False
     if _ID_NAME.fullmatch(values.words):
         return True
-    if values.distinct < 0.9 * values.size or values.size < 3:
+    if not values.has_distinct(0.9) or values.size < 3:
         return False
     unnamed, hinted = not values.column.named, named_as_id(values)
     if values.numbers is None:
@@ -177,7 +177,7 @@ def _is_id(values: Values, first: bool) -> bool:
 
 def _is_running_number(values: Values) -> bool:
     """Whether a column counts the rows, though some were deleted or the table was sorted since."""
-    if not values.is_whole or values.size < 20 or values.distinct < 0.95 * values.size:
+    if not values.is_whole or values.size < 20 or not values.has_distinct(0.95):
         return False
     # Distinct measurements seldom lie so close, and hardly ever in the order of the rows.
     steps = np.diff(values.known)
@@ -203,7 +203,7 @@ def _take_for_id(values: Values, first: bool, report: Report) -> bool:
 
 def _is_serial_number(values: Values, columns: list[Values]) -> bool:
     """Whether a first column with no name holds whole numbers that measure nothing."""
-    if values.column.named or not values.is_whole or values.distinct < 0.9 * values.size:
+    if values.column.named or not values.is_whole or not values.has_distinct(0.9):
         return False
     if any(other.column.named for other in columns):
         return True  # The header leaves it blank, as pandas and R do for row names.

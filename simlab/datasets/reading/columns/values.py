@@ -78,6 +78,17 @@ class Values:
         ordered = np.sort(self.numbers)[: self.size]  # The gaps sort last.
         return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + min(1, self.size)
 
+    def has_distinct(self, share: float) -> bool:
+        """Whether the distinct values number at least this share of all the values."""
+        if self.size and self.is_whole and self._span + 1 < share * self.size:
+            return False  # Their range has too few whole numbers, so there is no need to count.
+        return self.distinct >= share * self.size
+
+    @cached_property
+    def _span(self) -> float:
+        known = self.known
+        return float(known.max()) - float(known.min())
+
     @property
     def are_years(self) -> bool:
         return self.is_whole and bool(1900 <= self.known.min() <= self.known.max() <= 2100)

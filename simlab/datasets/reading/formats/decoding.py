@@ -5,6 +5,7 @@ from codecs import BOM_UTF8
 
 import chardet
 
+from simlab.datasets.reading.formats.lines import with_plain_breaks
 from simlab.datasets.reading.limits import TableError
 from simlab.datasets.reading.overrides import Report, quote
 
@@ -41,23 +42,17 @@ def decode(data: bytes, encoding: str | None, report: Report) -> bytes:
 
 
 def _as_utf8(data: bytes, encoding: str) -> bytes:
-    if encoding == "utf-8" and data.isascii():
-        return data
+    if encoding == "utf-8" and (unmarked := data.removeprefix(BOM_UTF8)).isascii():
+        return unmarked
     text = data.decode(encoding)
     # Some codecs yield lone surrogates, which Arrow cannot hold and `encode` refuses.
     return data if encoding == "utf-8" else text.encode()
 
 
 def _tidy(text: bytes) -> bytes:
-    text = text.removeprefix(BOM_UTF8)
     if BOM_UTF8[:1] in text:  # One byte is found many times faster than three.
         text = text.replace(BOM_UTF8, b"")
-    text = text.replace(b"\0", b"").rstrip(b"\x1a")
-    without_returns = text.replace(b"\r", b"")
-    returns = len(text) - len(without_returns)
-    if not returns or returns == text.count(b"\r\n"):
-        return without_returns
-    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return with_plain_breaks(text.replace(b"\0", b"").rstrip(b"\x1a"))
 
 
 def _detect(data: bytes) -> str | None:

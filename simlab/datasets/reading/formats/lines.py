@@ -13,6 +13,17 @@ _SPARE_LINES = 10_000
 _BATCH_BYTES = 1 << 18
 
 
+def with_plain_breaks(text: bytes) -> bytes:
+    """The text with a line feed alone at the end of each line."""
+    if b"\r" not in text:
+        return text
+    # Dropping one byte is many times quicker than replacing two, but a lone return is a break.
+    for data in batches_of_lines(text):
+        if ((data[:-1] == ord("\r")) & (data[1:] != ord("\n"))).any() or text.endswith(b"\r"):
+            return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return text.replace(b"\r", b"")
+
+
 def check_lines(text: bytes) -> None:
     """Refuse a text with too many lines."""
     breaks = occurrences(text, "\n")
