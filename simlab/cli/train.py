@@ -171,7 +171,10 @@ def train(
             notes.append(f"{training.spec.title}, with these settings, ignores --references.")
         if flat := flat_boundary_notice(study.inputs):
             notes.append(f"{flat} (See --embedding.)")
-        forewarn(training_notice(study.inputs))
+        notice = training_notice(study.inputs)
+        if offer := study.smaller_set():
+            notice = f"{notice} (For that, give --learner {offer.learner} --references medoids.)"
+        forewarn(notice)
         run = _follow(study.train())
         delivered = _follow(study.refit(run)) if refit else run
         delivered.models[0].save(out)

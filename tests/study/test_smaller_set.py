@@ -3,9 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 from simlab import Study, Table
+from simlab.background import estimates
 from simlab.background.estimates import LONG_SECONDS, NOTICEABLE_SECONDS, training_notice
+from simlab.cli import app
 from simlab.phrases import duration
 from tests.ui.visiting import go, labelled, said, study_of, visit
 
@@ -199,6 +202,17 @@ def test_undo_takes_back_later_picks_first_and_keeps_a_learner_chosen_since(tall
 
 
 @pytest.mark.app
+def test_the_command_names_the_flags_that_take_up_the_offer(monkeypatch, tmp_path):
+    monkeypatch.setattr(estimates, "NOTICEABLE_SECONDS", 0)
+    data, path = table(90, 40), tmp_path / "wide.csv"
+    data.features.assign(kind=data.labels).to_csv(path, index=False)
+    command = ["train", str(path), "--label", "kind", "--out", str(tmp_path / "wide.model")]
+    flags = "--learner xcosil --references medoids"
+    assert flags in CliRunner().invoke(app, command).stderr
+    result = CliRunner().invoke(app, [*command, *flags.split()])
+    assert (result.exit_code, "medoids" in result.stderr) == (0, False)
+
+
 def test_the_page_offers_switches_and_undoes(wide):
     app = visit("train", slow(wide))
     study = study_of(app)
