@@ -25,7 +25,7 @@ from simlab.datasets.reading.limits import MAX_CELLS
 MOST_TIMES_PANDAS = 3
 MOST_MEGABYTES = 2500
 MOST_SECONDS_TO_REFUSE = 3
-SMALL, LARGE = 100_000, 5_000_000  # cells
+REPEATS = {100_000: 25, 1_000_000: 9, 5_000_000: 5}  # for files of so many cells
 COLUMNS_AT_LIMIT = 100
 
 
@@ -86,7 +86,7 @@ def write_file(path: Path, kind: Kind, cells: int) -> None:
 def time_both(path: Path, kind: Kind, cells: int) -> list[float]:
     """The seconds that `read_table` and pandas take."""
     write_file(path, kind, cells)
-    repeats = 25 if cells == SMALL else 5
+    repeats = REPEATS[cells]
     if kind.as_bytes:
         data = path.read_bytes()
         return best_times(
@@ -99,9 +99,9 @@ def time_both(path: Path, kind: Kind, cells: int) -> list[float]:
 
 
 def compare_with_pandas(path: Path) -> Targets:
-    print(f"\n| File | {SMALL:,} cells: ms | × pandas | {LARGE:,} cells: ms | × pandas |")
-    print("|---|---|---|---|---|")
-    worst = {SMALL: 0.0, LARGE: 0.0}
+    print("\n| File |", *(f"{cells:,} cells: ms | × pandas |" for cells in REPEATS))
+    print("|---|" + "---|---|" * len(REPEATS))
+    worst = dict.fromkeys(REPEATS, 0.0)
     for kind in PLAIN + OTHERS:
         figures = []
         for cells in worst:
@@ -134,6 +134,7 @@ def write_digits(path: Path, rows: int) -> None:
 def attempt(path: Path) -> tuple[str, float, float]:
     """What came of reading a file, the seconds that it took, and this process's peak in MB."""
     pa.set_cpu_count(1)
+    pd.set_option("mode.max_threads", 1)
     start = time.perf_counter()
     try:
         result = f"Read {len(read_table(path)):,} rows."
@@ -169,6 +170,7 @@ def try_the_limit(path: Path) -> Targets:
 
 def main() -> Targets:
     pa.set_cpu_count(1)
+    pd.set_option("mode.max_threads", 1)
     print(f"pandas {pd.__version__}, pyarrow {pa.__version__}")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"

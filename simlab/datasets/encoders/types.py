@@ -57,11 +57,12 @@ def settle_types(frame: pd.DataFrame, *, digits_are_codes: bool = False) -> pd.D
     ``digits_are_codes`` is for a table whose text is known to be categories, as a reader's is.
     """
     settled = frame.copy(deep=False)
-    for name, column in frame.items():
+    may_change = [dtype.kind in "OU" for dtype in frame.dtypes]  # a category's kind is "O" too
+    for name, column in frame.loc[:, may_change].items():
         if isinstance(column.dtype, pd.CategoricalDtype):
             if column.cat.categories.inferred_type != "string":
                 settled[name] = _with_text_categories(column)
-        elif column.dtype.kind in "OU" and not _holds_numbers(column):
+        elif not _holds_numbers(column):
             encoder = encoder_for(column)
             if encoder is Number and not digits_are_codes:
                 settled[name] = to_numbers(column)

@@ -273,6 +273,13 @@ def test_first_accent_far_into_the_file():
     assert (table.labels.iloc[-1], table.reading.encoding) == ("chêne", "utf-8")
 
 
+def test_first_escape_into_japanese_far_into_the_file():
+    data = f"{HEADER}\n{BODY * 2000}1.5,2.5,かしのき\n".encode("iso2022_jp")
+
+    assert data.isascii()
+    assert read_table(data).labels.iloc[-1] == "かしのき"
+
+
 def test_chosen_encoding_is_used_or_refused():
     data = PLAIN.replace("oak", "dąb").encode("cp1250")
 

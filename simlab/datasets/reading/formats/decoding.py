@@ -9,6 +9,8 @@ from simlab.datasets.reading.formats.lines import with_plain_breaks
 from simlab.datasets.reading.limits import TableError
 from simlab.datasets.reading.overrides import Report, quote
 
+_START_BYTES = 10_000
+
 
 def decode(data: bytes, encoding: str | None, report: Report) -> bytes:
     """The text of a file in UTF-8, with ``\\n`` ending its lines."""
@@ -56,9 +58,11 @@ def _tidy(text: bytes) -> bytes:
 
 
 def _detect(data: bytes) -> str | None:
-    # The whole file is examined, because its first accent may be in its last row.
+    # A file's first accent, or its first escape into Japanese, may be in its last row. With
+    # neither, the rest could not change the answer, and would take a quarter of the reading time.
+    examined = _START_BYTES if data.isascii() and b"\x1b" not in data else len(data)
     found = chardet.detect(
-        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data), compat_names=False
+        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=examined, compat_names=False
     )["encoding"]
     return "utf-8" if found in ("ascii", "utf-8-sig") else found
 
