@@ -18,6 +18,7 @@ from simlab.heartbeat import Heartbeat
 from simlab.objectives.kernels import fast_paths
 from simlab.objectives.kernels.gpu import TorchDevice
 
+#: By name, as `StepInputs` prepares them.
 Inputs = dict[str, Tensor]
 #: It changes the state in place, and neither reads from the device nor copies to it.
 Step = Callable[[Inputs], None]

@@ -18,7 +18,7 @@ from simlab.training.averaging import AveragedState
 from simlab.training.stacked_losses import RangeTerms, VoteTerms
 from simlab.training.torch_trainer import TorchTrainer
 from simlab.training.trainer import Schedule
-from simlab.training.voters import FIRST_SPREAD, Voters
+from simlab.training.voters import Voters, VotingTrainer
 
 KNOT_BANDS = 8  # of the outcome, which stand for classes when knots and first axes are placed
 
@@ -102,10 +102,8 @@ class RangeTrainer(NumberTrainer):
         return Fit(float(losses.mean()), self.parts[name].targets + errors * self._unit)
 
 
-class MeanTrainer(NumberTrainer):
+class MeanTrainer(NumberTrainer, VotingTrainer):
     """The squared error of each row's estimate from other rows."""
-
-    _spread = FIRST_SPREAD
 
     def __init__(self, voters: Voters, device: str, threads: int, heartbeat: Heartbeat) -> None:
         super().__init__(voters.parts, device, threads, heartbeat)
@@ -124,17 +122,5 @@ class MeanTrainer(NumberTrainer):
         values = self._z_scores(self._voters.cases.targets)[:, None]
         return self._voters.terms(self._embedding.basis, values, np.ones(len(values)), True)
 
-    def _labels(self, name: str) -> np.ndarray:
-        return self._voters.barred_groups(name)
-
     def _score(self, name: str, answers: np.ndarray) -> Fit:
         return self._fit(name, self._centre + answers[:, 0] * self._unit)
-
-    def _steps(self, order: np.ndarray, batch_size: int) -> tuple[np.ndarray, np.ndarray]:
-        return self._voters.steps(order, batch_size)
-
-    def _rows_a_step(self, batch_size: int) -> int:
-        return self._voters.n_candidates
-
-    def _groups(self) -> np.ndarray | None:
-        return self._voters.training_groups()

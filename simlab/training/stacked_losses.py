@@ -16,11 +16,9 @@ from simlab.objectives.operations import ranges
 from simlab.objectives.operations.energy import ReferenceClasses, SortedEnergy
 from simlab.objectives.operations.pairs import CHAIN, DISTANCES
 from simlab.objectives.operations.votes import VOTE
+from simlab.training.graphs import Inputs
 
 LEAST_LOSS = 0.02  # added under the logarithm, so that a perfect fit is not chased for ever
-
-#: One step's "targets" and "shares", and any "groups".
-Inputs = dict[str, Tensor]
 
 
 class StackedLoss:

@@ -15,7 +15,7 @@ from simlab.training.averaging import AveragedState
 from simlab.training.stacked_losses import EnergyTerms, VoteTerms
 from simlab.training.torch_trainer import TorchTrainer
 from simlab.training.trainer import Schedule, by_part
-from simlab.training.voters import FIRST_SPREAD, Voters
+from simlab.training.voters import Voters, VotingTrainer
 
 LEAST_SHARE = 0.02  # of the voters, which is about four of them
 
@@ -108,11 +108,10 @@ class EnergyTrainer(ClassTrainer):
         return self._tally(name, answers)
 
 
-class VoteTrainer(ClassTrainer):
+class VoteTrainer(ClassTrainer, VotingTrainer):
     """The likelihood of each row's class under a vote of other rows."""
 
     objective = NeighbourVote()
-    _spread = FIRST_SPREAD
 
     def __init__(
         self,
@@ -152,17 +151,5 @@ class VoteTrainer(ClassTrainer):
     def _targets(self) -> np.ndarray:
         return self.parts["train"].targets.astype(float)
 
-    def _labels(self, name: str) -> np.ndarray:
-        return self._voters.barred_groups(name)
-
     def _score(self, name: str, answers: np.ndarray) -> Tally:
         return self._tally(name, vote_energies(answers))
-
-    def _steps(self, order: np.ndarray, batch_size: int) -> tuple[np.ndarray, np.ndarray]:
-        return self._voters.steps(order, batch_size)
-
-    def _rows_a_step(self, batch_size: int) -> int:
-        return self._voters.n_candidates
-
-    def _groups(self) -> np.ndarray | None:
-        return self._voters.training_groups(repeats=self._row_weights is not None)

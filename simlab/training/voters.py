@@ -8,6 +8,7 @@ from simlab.datasets.cases import Cases
 from simlab.embeddings import Basis, Embedding
 from simlab.training.fold import in_batches
 from simlab.training.stacked_losses import VoteTerms
+from simlab.training.torch_trainer import TorchTrainer
 
 SCORED_ROWS, SCORED_CASES = 1000, 2000  # behind the curves, whatever the table's size
 NARROWING = 1 / 6  # the best width of a kernel on n points in a plane falls as n to this power
@@ -96,3 +97,22 @@ class Voters:
 
     def _stretch_for(self, voters: int) -> float:
         return float(max(voters / self.n_candidates, 1) ** NARROWING)
+
+
+class VotingTrainer(TorchTrainer):
+    """A trainer whose steps and curves take their rows from `Voters`, for a class or a number."""
+
+    _spread = FIRST_SPREAD
+    _voters: Voters
+
+    def _labels(self, name: str) -> np.ndarray:
+        return self._voters.barred_groups(name)
+
+    def _steps(self, order: np.ndarray, batch_size: int) -> tuple[np.ndarray, np.ndarray]:
+        return self._voters.steps(order, batch_size)
+
+    def _rows_a_step(self, batch_size: int) -> int:
+        return self._voters.n_candidates
+
+    def _groups(self) -> np.ndarray | None:
+        return self._voters.training_groups(repeats=self._row_weights is not None)

@@ -167,7 +167,7 @@ def fault_of(gpu: str) -> str:
     points = np.eye(2)
     try:
         with beating(None):  # a pause raises from the heartbeat, and is no fault of the GPU's
-            kernel = TorchKernel(points, np.arange(2), gpu.removeprefix("torch-"))
+            kernel = TorchKernel(points, np.arange(2), gpu)
             kernel.energies(kernel.put_cases(points), kernel.put(points))
     except Exception as error:  # PyTorch, the driver and cuBLAS each raise their own classes
         return first_line(error)

@@ -32,8 +32,8 @@ class TorchDevice:
         self.dtype = dtype or self.widest
         self.cells = _affordable_cells(self.place)
 
-    def put(self, array: np.ndarray, dtype: torch.dtype | None = None) -> Tensor:
-        dtype = dtype or (self.dtype if array.dtype.kind == "f" else torch.int64)
+    def put(self, array: np.ndarray) -> Tensor:
+        dtype = self.dtype if array.dtype.kind == "f" else torch.int64
         with mps.exclusive(self.name):
             tensor = torch.tensor(np.ascontiguousarray(array), dtype=dtype)
             # CUDA stages the copy before it returns, so there is no need to wait for the device.

@@ -77,20 +77,18 @@ class Kernel(ABC):
 
         Without L, the cases and the references are taken as already embedded.
         """
-        energies = np.empty((len(X), self.n_classes))
-        for rows, block in self.energy_blocks(X, L):
-            energies[rows] = self.get(block)
-        return energies
-
-    def energy_blocks(self, X: Array, L: Array) -> Iterator[tuple[slice, Array]]:
-        """`energies` a block of rows at a time, left on the device."""
         if L is None:
-            columns = self.put(self.get(self.references).T)  # contiguous, as the scans need
-            return self._each_block(lambda rows: self._block_energies(X[rows], columns), len(X))
-        projected = L.mT @ self.references.mT
-        return self._each_block(
-            lambda rows: self._block_energies(X[..., rows, :] @ L, projected), X.shape[-2]
-        )
+            projected = self.put(self.get(self.references).T)  # contiguous, as the scans need
+        else:
+            projected = L.mT @ self.references.mT
+
+        def block(rows: slice) -> Array:
+            return self._block_energies(X[rows] if L is None else X[rows] @ L, projected)
+
+        energies = np.empty((len(X), self.n_classes))
+        for rows, found in self._each_block(block, len(X)):
+            energies[rows] = self.get(found)
+        return energies
 
     def loss_and_gradient(
         self, X: Array, y: Array, L: Array, temperature: float = 1.0, psi: Psi = "sigmoid"
@@ -105,19 +103,19 @@ class Kernel(ABC):
         self, X: Array, y: Array, L: Array, temperature: Array, psi: Psi, moving: bool = True
     ) -> tuple[Array, Array, Array]:
         """`loss_and_gradient`, then the gradient in the references, (m, d), if they are moving."""
-        n, projected = X.shape[-2], L.mT @ self.references.mT  # (p, m)
+        n, projected = len(X), L.mT @ self.references.mT  # (p, m)
 
         def block(rows: slice) -> tuple[Array, ...]:
-            cases = X[..., rows, :]  # (b, d)
+            cases = X[rows]  # (b, d)
             anchors = cases @ L  # (b, p)
-            loss, G = self._block_loss(anchors, projected, y[..., rows], temperature, psi)
+            loss, G = self._block_loss(anchors, projected, y[rows], temperature, psi)
             # G = ∂loss/∂D, (b, m), and ∂loss/∂L = 2 Σ_ij G_ij (s_i − s_j)(s_i − s_j)ᵀ L.
             # Adding a constant to a row of D changes no energy, so the rows of G sum to zero and
             # the term in s_i s_iᵀ drops out.
             pulled, spread = self._reference_sums(G, projected)  # (b, d), (p, d)
             dL = spread.mT - cases.mT @ (pulled @ L) - pulled.mT @ anchors
             # ∂loss/∂s_j = 2 L Lᵀ Σ_i G_ij (s_j − s_i)
-            dZ = projected * G.sum(-2)[..., None, :] - anchors.mT @ G if moving else 0.0
+            dZ = projected * G.sum(0) - anchors.mT @ G if moving else 0.0
             return loss, dL, dZ
 
         loss, dL, dZ = self._sum_blocks(block, n)
@@ -130,7 +128,7 @@ class Kernel(ABC):
 
     def _reference_sums(self, G: Array, projected: Array) -> tuple[Array, Array]:
         """Σ_j G_ij s_j for each case, and Σ_ij G_ij Lᵀ s_j s_jᵀ."""
-        return G @ self.references, (projected * G.sum(-2)[..., None, :]) @ self.references
+        return G @ self.references, (projected * G.sum(0)) @ self.references
 
     @abstractmethod
     def _each_block(self, work: Callable[[slice], Any], n: int) -> Iterator[tuple[slice, Any]]:
