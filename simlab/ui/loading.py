@@ -12,17 +12,13 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from simlab.reports.plots.scripts import asset, plotly_loader
+from simlab.ui.navigation import ASSETS
 
 HEAD_START = 5  # seconds, in which the first page has the cores to itself
 
 # The address is relative, so it holds under any base path.
 _SCRIPT = f"simlab-plotly-{version('plotly')}.js"
-_LOADER = f"""
-export default function ({{ data }}) {{
-  const script = Object.assign(document.createElement("script"), {{ src: "{_SCRIPT}" }});
-  setTimeout(() => (window.simlabScript ??= document.head.appendChild(script)), 1000 * data.delay);
-}}
-"""
+_LOADER = (ASSETS / "load_plotly.js").read_text("utf-8")
 _importing = threading.Lock()
 
 
@@ -42,7 +38,7 @@ def load_plotly(needed: bool) -> None:
     """
     st.components.v2.component(
         "simlab_plotly", js=_LOADER, css=asset("chart.css"), isolate_styles=False
-    )(key="plotly", data={"delay": 0 if needed else HEAD_START})
+    )(key="plotly", data={"address": _SCRIPT, "delay": 0 if needed else HEAD_START})
 
 
 @st.cache_resource(show_spinner=False)

@@ -23,13 +23,14 @@ if TYPE_CHECKING:  # it imports Numba, which the first page does without
     from simlab.reports.panel import Panel
 
 MOST_LINES = 30  # a longer table scrolls
-TOOLBAR_HEIGHT = 42  # pixels with its margin, as in chart.css
+# The rows of buttons above and below a plot, in pixels with their margins, as in chart.css.
+TOOLBAR_HEIGHT, DOWNLOADS_HEIGHT = 42, 20
 
 # Streamlit calls this again whenever the data change. The chart is made once, and then updated.
 MOUNT = """
 export default function ({ parentElement, data, setStateValue }) {
   const mounted = (parentElement.simlab ??= {
-    made: plotlyReady().then((Plotly) => MAKE),
+    made: plotlyReady(parentElement, data.figure?.layout.height).then((Plotly) => MAKE),
   });
   mounted.send = setStateValue;
   mounted.made.then((made) => made.update(data));
@@ -58,7 +59,9 @@ def chart(name: str, figure: go.Figure, view: object = "") -> None:
     data = figure_data(figure)
     data["layout"]["uirevision"] = f"{name} {view}"
     component("chart", _CHART)(
-        key=f"chart-{name}", data={"name": name, "figure": data}, height=figure.layout.height
+        key=f"chart-{name}",
+        data={"name": name, "figure": data},
+        height=figure.layout.height + DOWNLOADS_HEIGHT,
     )
 
 
@@ -68,7 +71,7 @@ def bars(name: str, figure: go.Figure) -> None:
 
 
 def show_panels(panels: Iterable["Panel"], view: object) -> None:
-    """Figures two abreast, and tables across the page."""
+    """Figures two abreast where there is room, and tables across the page."""
     free: list[Any] = []
     for panel in panels:
         is_figure = isinstance(panel.content, go.Figure)
@@ -103,7 +106,7 @@ def picker(view: View, highlighted: Sequence[int], busy: bool) -> None:
     data = picker_data(session.study(), view, st.session_state.get("applied", {}), highlighted)
     # Data that are the same as before would not reach the browser, which would then stop asking.
     data |= {"inspects": True, "busy": busy and time.monotonic()}
-    height = TOOLBAR_HEIGHT + data["figure"]["layout"]["height"]
+    height = TOOLBAR_HEIGHT + data["figure"]["layout"]["height"] + DOWNLOADS_HEIGHT
     component("picker", _PICKER)(
         key="picker", data=data, height=height, on_message_change=lambda: None
     )
@@ -122,6 +125,6 @@ def chooser(figure: go.Figure, view: str) -> None:
     component("picker", _PICKER)(
         key="chooser",
         data=data,
-        height=TOOLBAR_HEIGHT + figure.layout.height,
+        height=TOOLBAR_HEIGHT + figure.layout.height + DOWNLOADS_HEIGHT,
         on_message_change=lambda: None,
     )

@@ -3,15 +3,11 @@
 
 const GRID = "rgba(138, 143, 156, 0.22)";
 const NARROW = 480; // px
+const LEAST_SUBPLOT = 180; // px; narrower plots stand one above the other, if their figure says how
+const [TICKS_ROOM, TITLE_ROOM] = [48, 56]; // px beside a plot for its tick labels, and for its axis title
+const NAMES_SHARE = 0.42; // the most that the names along a vertical axis may take of the width
+const LETTER = 7.2; // px, on average
 const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false };
-
-// Resolves to plotly.js once the loader has evaluated it.
-function plotlyReady() {
-  return new Promise((resolve) => {
-    if (window.simlabPlotly) resolve(window.simlabPlotly);
-    else window.addEventListener("simlab-plotly", () => resolve(window.simlabPlotly), { once: true });
-  });
-}
 
 function addElement(parent, tag, className, text = "") {
   return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
@@ -19,6 +15,34 @@ function addElement(parent, tag, className, text = "") {
 
 function addButton(parent, text, title, onclick) {
   return Object.assign(addElement(parent, "button", "", text), { type: "button", title, onclick });
+}
+
+// Resolves to plotly.js once the loader has evaluated it. Until then a notice of this height stands
+// in the parent, and says that the script is on its way, or that it failed and what to do.
+function plotlyReady(parent, height = 0) {
+  if (window.simlabPlotly) return Promise.resolve(window.simlabPlotly);
+  const notice = Object.assign(addElement(parent, "div", "simlab-notice"), { role: "status" });
+  notice.style.minHeight = `${height}px`;
+  return new Promise((resolve) => {
+    function follow() {
+      if (!window.simlabPlotly) return showStatus(notice, window.simlabPlotlyStatus);
+      window.removeEventListener("simlab-plotly", follow);
+      notice.remove();
+      resolve(window.simlabPlotly);
+    }
+    window.addEventListener("simlab-plotly", follow);
+    follow();
+  });
+}
+
+function showStatus(notice, status) {
+  notice.replaceChildren();
+  notice.dataset.state = status?.state ?? "loading";
+  if (notice.dataset.state !== "failed") return addElement(notice, "span", "", "Loading the chart…");
+  addElement(notice, "b", "", "This chart cannot be drawn, because plotly.js did not load.");
+  const advice = "Try again, or reload the page. If that fails, ask whoever hosts simlab to let this address through:";
+  addElement(notice, "span", "", `${advice} ${status.address}`);
+  addButton(notice, "Try again", "Load plotly.js again", () => window.simlabLoadPlotly());
 }
 
 // A copy of the figure in the given text colour.
@@ -47,16 +71,58 @@ function withBarOnTop(trace) {
   return { ...trace, marker: { ...trace.marker, colorbar } };
 }
 
+// A tick label without its middle if it has too many letters. Long names often share their start.
+// The label is escaped HTML, and may begin with a coloured mark.
+function abridged(label, most) {
+  const [, mark, name] = String(label).match(/^(<span.*?<\/span> |)(.*)$/s);
+  const letters = name.match(/&#?\w+;|./gsu) ?? [];
+  if (letters.length <= most || name.includes("<")) return label;
+  const start = letters.slice(0, Math.floor(most / 2));
+  return mark + [...start, "…", ...letters.slice(start.length + 1 - most)].join("");
+}
+
+// The layout with names that leave most of the width to the plot. Hovering shows them in full.
+function withShortNames(layout, width) {
+  const most = Math.max(8, Math.floor((NAMES_SHARE * width) / LETTER) - 4);
+  const changed = { ...layout };
+  for (const name of ["xaxis", "yaxis"]) {
+    const ticktext = layout[name]?.ticktext?.map?.((label) => abridged(label, most));
+    if (ticktext) changed[name] = { ...layout[name], ticktext };
+  }
+  return changed;
+}
+
+// The layout with room for the labels between plots of one width that stand side by side, and the
+// width in pixels that this leaves to each. Plotly makes room only at the figure's edges.
+function withGaps(layout, width) {
+  const names = Object.keys(layout).filter((name) => name.startsWith("xaxis") && layout[name].domain);
+  const starts = [...new Set(names.map((name) => layout[name].domain[0]))].sort((a, b) => a - b);
+  const shares = names.map((name) => layout[name].domain[1] - layout[name].domain[0]);
+  if (starts.length < 2 || Math.max(...shares) - Math.min(...shares) > 0.01) return { layout, each: width };
+  const inner = names.filter((name) => layout[name].domain[0] > starts[0]);
+  const titled = inner.some((name) => layout[name.replace("x", "y")]?.title?.text);
+  const room = TICKS_ROOM + (titled ? TITLE_ROOM : 0);
+  const gap = Math.max(room / (width - room), starts[1] - starts[0] - shares[0]);
+  const share = Math.max((1 - gap * (starts.length - 1)) / starts.length, 0);
+  if (!share) return { layout, each: 0 };
+  const changed = { ...layout };
+  for (const name of names) {
+    const left = starts.indexOf(layout[name].domain[0]) * (share + gap);
+    changed[name] = { ...layout[name], domain: [left, Math.min(left + share, 1)] };
+  }
+  return { layout: changed, each: share * (width - room) };
+}
+
 // The figure for a plot of this width. Its layout.meta.narrow may change the height and the axes.
 function fitted(wide, width) {
-  if (width >= NARROW) return wide;
-  const figure = { ...wide, data: wide.data.map(withBarOnTop) };
-  const narrow = figure.layout.meta?.narrow;
-  if (!narrow) return figure;
-  const { height, ...axes } = narrow;
-  const layout = { ...figure.layout, height };
-  for (const name in axes) layout[name] = { ...layout[name], ...axes[name] };
-  return { ...figure, layout };
+  const data = width < NARROW ? wide.data.map(withBarOnTop) : wide.data;
+  const named = withShortNames(wide.layout, width);
+  const { layout, each } = withGaps(named, width);
+  if (!named.meta?.narrow || (width >= NARROW && each >= LEAST_SUBPLOT)) return { data, layout };
+  const { height, ...axes } = named.meta.narrow;
+  const narrow = { ...named, height };
+  for (const name in axes) narrow[name] = { ...named[name], ...axes[name] };
+  return { data, layout: narrow };
 }
 
 function addDownloads(root, getShown) {
@@ -66,7 +132,7 @@ function addDownloads(root, getShown) {
       const { figure, name } = getShown();
       const printed = inked(figure, "rgb(30, 32, 40)", "#ffffff", "Helvetica, Arial, sans-serif");
       const size = { width: root.clientWidth, height: figure.layout.height };
-      const Plotly = await plotlyReady();
+      const Plotly = await plotlyReady(root);
       Plotly.downloadImage(printed, { format, filename: name, scale: format === "png" ? 2 : 1, ...size });
     });
   }
