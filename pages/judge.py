@@ -1,4 +1,4 @@
-"""Teach the similarity by answering which of two cases is more like a third."""
+"""Teach the metric by answering which of two cases is more like a third."""
 
 import streamlit as st
 
@@ -12,8 +12,8 @@ LINES_IN_VIEW = 14  # a table with more columns scrolls, and gets all the height
 
 steps.begin(
     "judge",
-    "Say which of two cases is more like a third, by your own judgement. Each answer updates the "
-    "similarity, and the next question is the one that would teach it most.",
+    "Say which of two cases is more like a third. Each such **judgement** updates the metric, and "
+    "the next question is the one that would teach it most.",
     news=False,  # shown inside the fragment, where the changes happen
     following=uses.next_page(),
 )
@@ -31,7 +31,8 @@ def ask() -> tuple[tuple[int, ...], bool]:
             outcomes = widgets.toggle(
                 "Show outcomes",
                 widgets.remembered("show-outcomes", False),
-                help="They are hidden so that they do not steer you. Training already knows them.",
+                help="Outcomes are hidden so that they do not sway your judgement. Training "
+                "already knows them.",
             )
     with st.container(key="long-question" if len(table.column_names) > LINES_IN_VIEW else None):
         return question.ask(outcomes=outcomes, differences_first=differences_first), outcomes
@@ -39,7 +40,9 @@ def ask() -> tuple[tuple[int, ...], bool]:
 
 def look_back(outcomes: bool) -> None:
     study = session.study()
-    listed, scored = st.tabs(["Your answers", "Running score"], key="look-back", on_change="rerun")
+    listed, scored = st.tabs(
+        ["Your judgements", "Running score"], key="look-back", on_change="rerun"
+    )
     if listed.open:
         with listed:
             review.answers(outcomes)
@@ -54,7 +57,7 @@ def look_back(outcomes: bool) -> None:
 
 def put_to_use() -> None:
     study = session.study()
-    st.subheader("Using your answers", anchor=False)
+    st.subheader("Using your judgements", anchor=False)
     uses.explain()
     if study.table.has_outcome:
         widgets.number_input(
@@ -66,7 +69,7 @@ def put_to_use() -> None:
             ),
             step=0.5,
             format="%g",
-            help="How much your answers count beside the outcome. At 0, training ignores them.",
+            help="How much your judgements count beside the outcome. At 0, training ignores them.",
         )
     effect.show("answers", on_request=True)
     review.files()

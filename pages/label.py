@@ -7,8 +7,9 @@ from simlab.ui.labelling import card, review
 
 steps.begin(
     "label",
-    "With few labels or none, it matters which rows you label. Each row shown here is the one "
-    "whose label would say most about the others, given your labels so far.",
+    "A **label** is a row's known outcome. When there are few, it matters which rows you label. "
+    "This page shows the row whose label would say most about the others, given your labels so "
+    "far.",
     news=False,  # shown inside the fragment, where the changes happen
 )
 

@@ -38,8 +38,8 @@ LEVELS = (0.5, 0.8, LEVEL, 0.95, 0.99)
 steps.begin(
     "predict",
     "Give a trained model new cases. Each gets a **class** with its scores, or an **estimate** "
-    "with its interval. A learner that measures similarity also names the **real training cases** "
-    "that are most like it.",
+    "with its interval. A model that has a metric also names the **real training cases** that are "
+    "most like it.",
 )
 
 
@@ -67,8 +67,8 @@ def chosen_level(model: Model) -> float:
         "Interval",
         {level: f"{level:.0%}" for level in LEVELS},
         widgets.remembered("level", LEVEL, LEVELS),
-        help="The share of true outcomes that the intervals hold, on average over cases like the "
-        "training rows. A surer interval is wider.",
+        help="How often the true outcome falls inside the interval, on average over cases like the "
+        "training rows. A higher percentage needs a wider interval.",
     )
 
 
@@ -77,8 +77,12 @@ def explained(
 ) -> None:
     model, train = run.models[fold], run.splits[fold].train
     if not model.spec.has_metric:
-        shown = " The Results page shows the weights that it adds." if model.spec.weighs else ""
-        st.caption(f"This learner has no distance, so it has no similar cases to show.{shown}")
+        shown = (
+            " The Results page shows the weights that it predicts with."
+            if model.spec.weighs
+            else ""
+        )
+        st.caption(f"This learner has no metric, so it has no similar cases to show.{shown}")
         if scores and (unusual := unusual_case(model, case)):
             warn([unusual.sentence])
         return
@@ -173,7 +177,7 @@ def with_explanation(
         case = rows.iloc[shown.index[event.selection.rows] - 1]
         explained(run, fold, case, key.split("-")[0], level)
     else:
-        hint = "Select a line, in its first cell, to see why it gets its answer."
+        hint = "Tick the box at the start of a line to see the reasons for its prediction."
         st.caption(plain(" ".join([hint, *table_notes(run.models[fold])])))
 
 
@@ -214,7 +218,7 @@ def how_it_was_read(predicted: Predicted, options: dict[str, Any]) -> None:
         reading_controls.layout_controls("new", decided, options, options.__setitem__)
         if options:
             st.button(
-                "Let the reader decide again",
+                "Go back to the automatic choices",
                 on_click=options.clear,
                 type="tertiary",
                 icon=":material/undo:",
@@ -226,7 +230,7 @@ def many_cases(run: Run, fold: int, key: str, level: float) -> None:
     file = st.file_uploader(
         "A table of new cases",
         max_upload_size=MAX_BYTES // 10**6,
-        help="Columns are matched by name. Others, such as ids, are passed through.",
+        help="Columns are matched by name. Other columns, such as ids, are copied to the results.",
     )
     if file is None:
         st.caption(

@@ -45,7 +45,8 @@ def must_match_box(searched: Cases) -> list[str]:
         list(searched.rows.columns),
         state.binding("must_match"),
         placeholder="No column",
-        help="Only cases with the query's own value in these columns are shown.",
+        help="Only cases that have the same value as the query in these columns are shown. The "
+        "query is the case that you search from.",
     )
 
 
@@ -75,11 +76,14 @@ def projection(metric: Metric, searched: Cases, query: Query | None, found: Matc
         figure = view.figure(query.frame, found.positions.tolist(), query.row_in(searched))
     charts.chooser(figure, plane(metric, searched))
     about = (
-        "The star is the query, and its matches are ringed. The picture has two dimensions and the "
-        "search has them all, so a match can look far away."
+        "The star is the case that you search from (the query), and its matches are ringed. The "
+        "picture shows only two dimensions, while the search uses them all, so a match can look "
+        "far away."
     )
     if found and found.columns_not_given:
-        about += " Where the query gives no value, the star takes that of its first match."
+        about += (
+            " Where the query gives no value, the star is drawn with the value of the first match."
+        )
     if len(view.rows) < len(searched.rows):
         about += f" {len(view.rows):,} rows are drawn, and all {len(searched.rows):,} are searched."
     st.caption(about)
@@ -98,7 +102,9 @@ def show_matches(found: Matches, query: Query, searched: Cases, feedback: Feedba
         st.caption(plain(obstacle(query, searched)))
     if query.cases is not None and (lacking := found.columns_not_given):
         st.caption(
-            plain(f"The query has no value for {listing(lacking)}. The search uses the rest.")
+            plain(
+                f"The query has no value for {listing(lacking)}. The search uses the other columns."
+            )
         )
     matches.cards(found, query, searched, feedback)
 

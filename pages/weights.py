@@ -12,7 +12,7 @@ from simlab.ui.text import plain
 steps.begin(
     "weights",
     "Say how much each column matters to whether two cases are alike. That is a **starting "
-    "belief**, which answers and training can overrule, unless you **fix** it.",
+    "belief**, which your judgements and training can overrule, unless you **fix** it.",
     following=uses.next_page(),
 )
 study = session.study()
@@ -36,8 +36,8 @@ with listed:
             st.popover("Clear", icon=":material/delete:", disabled=True)
     weight_lines.lines(found)
     st.caption(
-        f"{ABOUT_WEIGHTS} A weight multiplies the column's squared difference, after scaling, so "
-        "at 4 a difference counts as one twice its size."
+        f"{ABOUT_WEIGHTS} A weight multiplies the column's squared difference, after scaling, so a "
+        "weight of 4 has the same effect as doubling the difference."
     )
     if judging.idle_weights:
         idle = plain(name_all(judging.idle_weights))

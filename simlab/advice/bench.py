@@ -132,10 +132,10 @@ class Bench:
         self.scored = (held_out[kept], truth[kept]) if self.validated else self.sample[:2]
         self.sampled = self.sample.size < len(codes) or len(kept) < len(truth)
         scored = _share(len(kept), len(truth), "validation row")
-        self.note = (
-            f"Fitted on {_share(self.sample.size, len(codes), 'training row')}, and scored "
-            f"on {scored if self.validated else 'the same rows, which flatters the score'}."
-        )
+        if not self.validated:
+            scored = "the same rows, which makes the score look better than it is"
+        fitted = _share(self.sample.size, len(codes), "training row")
+        self.note = f"Fitted on {fitted}, and scored on {scored}."
 
     def picks(self, rows: Any = (), points: Any = None) -> Cases:
         """A reference set, which may be empty.

@@ -55,7 +55,8 @@ class Coverage:
             f"{count(rows, 'training row')} {side}" for side, rows in sides.items() if rows
         ]:
             sentences.append(
-                f"That leaves {listing(beyond)} it, where XCoSiL cannot tell outcomes apart."
+                f"That leaves {listing(beyond)} that range, where XCoSiL cannot tell outcomes "
+                "apart."
             )
         if self.gaps:
             sentences.append(f"There is no case for {listing(self.gaps, most=3)}.")

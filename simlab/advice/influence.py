@@ -71,7 +71,7 @@ def measure_influence(
     size = picks.size
     weighing = min(size, FEWEST_WEIGHED) * scoring_seconds(bench, size)
     seconds = trial_seconds(bench, picks) + label_seconds(bench) + weighing
-    check_seconds("Weighing the reference cases", seconds, max_seconds, bench)
+    check_seconds("Measuring each reference case's influence", seconds, max_seconds, bench)
     whole, codes = run_trial(bench, picks, heartbeat=heartbeat), picks.targets
     table, positions = check_labels(bench, picks, heartbeat), np.arange(len(codes))
     few = size <= scorer_for(bench).most_refits

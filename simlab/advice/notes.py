@@ -23,16 +23,19 @@ def aims_note(inputs: Inputs) -> str:
     if training.scoring is None and inputs.headline.name == "balanced_accuracy":
         sentences.append("The classes are very unequal, so the score is balanced accuracy.")
         if training.class_weight is None:
-            sentences.append("Class weights, on the Train page, make training follow it too.")
+            sentences.append(
+                "To make training treat the classes equally too, set Class weights on the Train "
+                "page."
+            )
     if training.class_weight is not None:
         sentences.append("Each set is fitted under your class weights.")
     if any(getattr(training, name) is not None for name in CLASS_SETTINGS):
         sentences.append(
-            "A run also sets its threshold or applies costs, which this score does not."
+            "A run also sets its threshold or applies costs, but this score uses neither."
         )
     if inputs.judging.teaches:
         sentences.append(
-            "The score and the advice here weigh the reference set alone. They leave out your "
+            "The score and the advice here consider only the reference set. They leave out your "
             f"{listing(contents(inputs.judging))}, which a run of XCoSiL also learns from."
         )
     return " ".join(sentences)
@@ -45,8 +48,8 @@ def ignored_note(training: Training) -> str:
     title = training.spec.title
     if training.chosen_by == "app":  # it follows the reference set
         return (
-            f"With none picked, training uses {title}, which ignores picks. Once you pick a case, "
-            "XCoSiL takes over and learns from your picks."
+            f"With no case picked, training uses {title}, which ignores picks. Once you pick a "
+            "case, XCoSiL takes over and learns from your picks."
         )
     remedy = "choose “Learn from my picks” on the Train page"
     if training.spec.takes_landmarks:
@@ -62,7 +65,7 @@ def two_class_note(assessment: Assessment) -> str:
     table = assessment.inputs.data.table
     if table.outcome != "class" or len(table.classes) != 2:
         return ""
-    through = "picks act only through each class's mean and scatter"
+    through = "only the mean and the spread of each class's picks matter"
     if assessment.inputs.training.spec.has_matrix:
         return (
             "With two classes and a matrix, XCoSiL's boundary is a flat plane, whatever you pick: "
@@ -73,6 +76,6 @@ def two_class_note(assessment: Assessment) -> str:
         )
     return (
         f"With two classes, {through} in the learned space. The embedding can bend the boundary, "
-        "but a pick does not claim the rows around it. SoftNN does vote among nearby rows, and "
-        "uses no picks."
+        "but the rows around a pick need not get its class. SoftNN does vote among nearby rows, "
+        "and uses no picks."
     )

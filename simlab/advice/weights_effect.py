@@ -23,6 +23,8 @@ STAND_IN = "triplets"
 STAND_IN_TITLE = "k-NN under the taught weights"
 MOST_SECONDS = 10  # for both fits, by their estimate; a slower learner gets the stand-in
 MOST_ROWS = 5000  # validation rows that are scored
+#: What sentences call each thing that can be measured.
+SUBJECTS: dict[Taught, str] = {"weights": "weights", "answers": "judgements"}
 AGREEMENT = replace(SCORES["accuracy"], title="agreement")
 
 
@@ -77,26 +79,33 @@ class Effect:
         return "unclear"
 
     @property
+    def subject(self) -> str:
+        """What was measured, as the sentences call it."""
+        return SUBJECTS[self.of]
+
+    @property
     def conclusion(self) -> str:
         """The `verdict` as a sentence."""
         return {
-            "helps": f"The {self.of} help, by more than chance would explain.",
-            "hurts": f"The {self.of} hurt, by more than chance would explain.",
-            "same": f"The {self.of} make no difference to this score.",
-            "unclear": f"The {self.of} may {'help' if self.gain > 0 else 'hurt'}, but the "
-            "difference could be chance.",
+            "helps": f"The {self.subject} help, by more than chance would explain.",
+            "hurts": f"The {self.subject} hurt, by more than chance would explain.",
+            "same": f"The {self.subject} make no difference to this score.",
+            "unclear": (
+                f"The {self.subject} may {'help' if self.gain > 0 else 'hurt'}, but the difference "
+                "could be chance."
+            ),
         }[self.verdict]
 
     @property
     def figures(self) -> str:
         """A sentence with both scores, the gain or cost, its standard error, and the rows."""
-        score, noun = self.score, "answer" if self.score is AGREEMENT else "validation row"
+        score, noun = self.score, "judgement" if self.score is AGREEMENT else "validation row"
         size, error = abs(self.gain), self.standard_error
         change = f"{score.text(size)} (standard error {score.text(error)})"
         if score.is_share:
-            change = f"{100 * size:.1f} points (standard error {100 * error:.1f})"
+            change = f"{100 * size:.1f} percentage points (standard error {100 * error:.1f})"
         return (
-            f"{score.heading} is {score.text(self.value)} with the {self.of} and "
+            f"{score.heading} is {score.text(self.value)} with the {self.subject} and "
             f"{score.text(self.value_without)} without: a {'cost' if self.gain < -TIE else 'gain'} "
             f"of {change}, on {count(self.rows, noun)}."
         )
@@ -105,11 +114,14 @@ class Effect:
     def note(self) -> str:
         """What was fitted and why, and the baselines' scores."""
         if self.score is AGREEMENT:
-            fitted = "That is the share of answers predicted, each by a fit that left it out."
+            fitted = (
+                "Agreement is the share of your judgements that the metric predicts when it is "
+                "taught by all the others."
+            )
         elif self.stand_in:
-            fitted = f"Measured with a stand-in, {self.learner}, since {self.stand_in}."
+            fitted = f"This was measured with a stand-in, {self.learner}, since {self.stand_in}."
         else:
-            fitted = f"Measured with {self.learner}, fitted twice on the training rows."
+            fitted = f"This was measured with {self.learner}, fitted twice on the training rows."
         others = [f"{title}: {self.score.text(value)}." for title, value in self.baselines.items()]
         return " ".join([fitted, *others])
 
@@ -164,9 +176,11 @@ def effect_obstacle(inputs: Inputs, of: Taught) -> str:
         return "No column has been given a weight yet."
     if not len(inputs.judging.judgements.within(data.split.train)):
         if of == "answers":
-            return "There is no answer on the training rows yet."
+            return "There is no judgement on the training rows yet."
         if not data.table.has_outcome:
-            return "With no outcome, weights are checked against answers, and there are none yet."
+            return (
+                "With no outcome, weights are checked against judgements, and there are none yet."
+            )
     if data.table.has_outcome and not data.known[data.split.validation].any():
         return "There are no labelled validation rows to score, and the test rows are never used."
     return ""
@@ -175,7 +189,7 @@ def effect_obstacle(inputs: Inputs, of: Taught) -> str:
 def learner_obstacle(inputs: Inputs) -> str:
     """Why the study's own learner cannot be measured, as a clause; empty if it can."""
     if not inputs.training.spec.takes_judgements:
-        return f"{inputs.training.title} takes no weights or answers"
+        return f"{inputs.training.title} takes no judgements or column weights"
     if inputs.obstacle():
         return f"{inputs.training.title} cannot train on the reference set as it is"
     return ""

@@ -134,7 +134,10 @@ def describe_bound(table: pd.DataFrame) -> list[str]:
     ]
     limit = f"{line['Sound loss limit B']:,.4g}"
     if line["Sound is vacuous"]:
-        sentences.append(f"The bound is vacuous: no row's loss can exceed {limit} in any case.")
+        sentences.append(
+            "The bound is vacuous, which means that it says nothing: no row's loss can exceed "
+            f"{limit} in any case."
+        )
     else:
         sentences.append(f"The bound is not vacuous: a row's loss could be as high as {limit}.")
     if line["Sound loss limit B"] > line["Published loss limit B"]:

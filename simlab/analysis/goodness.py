@@ -105,9 +105,9 @@ def describe_goodness(table: pd.DataFrame) -> list[str]:
             continue
         wrong, inside = line["Wrong side"], line["Inside the margin"]
         sentences.append(
-            f"{line['Problem']}: with {count(used, 'landmark')}, "
-            f"{line['Rows'] - wrong - inside:,} of {line['Rows']:,} rows clear a margin of "
-            f"{line['Margin γ']:.3g}; {inside:,} inside it and {wrong:,} on the wrong side leave a "
-            f"mean loss of {line['Loss ε']:.3f}."
+            f"{line['Problem']}: with {count(used, 'landmark')}, {line['Rows'] - wrong - inside:,} "
+            f"of {line['Rows']:,} rows clear a margin of {line['Margin γ']:.3g}. With {inside:,} "
+            f"inside the margin and {wrong:,} on the wrong side, the mean loss is "
+            f"{line['Loss ε']:.3f}."
         )
     return sentences

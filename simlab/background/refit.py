@@ -94,7 +94,8 @@ def held_out_score(evaluation: Evaluation, number: int, leaky: bool) -> HeldOutS
     )
     if evaluation.optimistic:
         source += (
-            " The score is optimistic, since picks or labels were chosen with all rows in view."
+            " The score is optimistic, since picks or labels were chosen while the test rows could "
+            "be seen."
         )
     if leaky:
         source += " That run's split drew a warning, so the score may be too good."

@@ -16,7 +16,7 @@ CHECKPOINT_SECONDS = 2.0
 TURN_SECONDS = 10.0  # after this long, work lets those who are waiting go first
 HALT_SECONDS = 3.0  # of processor time, for scoring what halted work has done
 IDLE_SECONDS = 0.01
-UNSCORED = "The test rows were not scored, because that would have held up the halt."
+UNSCORED = "The test rows were not scored, because that would have delayed the pause or stop."
 
 
 class Worker:

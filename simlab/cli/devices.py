@@ -20,7 +20,10 @@ def devices(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """List the devices, check each GPU's results, and time it against the CPU."""
+    """List the devices that can train a model.
+
+    Each GPU's results are checked, and it is timed against the CPU.
+    """
     from simlab.experiments import device_trials
     from simlab.objectives.kernels import fast_paths
 

@@ -9,7 +9,9 @@ import typer
 File = Annotated[
     Path, typer.Argument(help="A table: CSV, text, Excel, ODS, Parquet, ARFF, …", metavar="FILE")
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, for an error too.")]
+Json = Annotated[
+    bool, typer.Option("--json", help="Print the result, or the error, as one JSON object.")
+]
 Label = Annotated[
     str | None, typer.Option(help="The column to predict: its name, or its position from 0.")
 ]
@@ -17,8 +19,8 @@ OutcomeFlag = Annotated[
     str | None,
     typer.Option(
         "--outcome",
-        help="What the label is: class, ordered or number, or none if the table has no outcome. "
-        "Left out, it is guessed.",
+        help="The kind of outcome: class, ordered (grades) or number, or none if the table has no "
+        "outcome. By default it is guessed.",
     ),
 ]
 Order = Annotated[
@@ -26,7 +28,7 @@ Order = Annotated[
     typer.Option(
         "--order",
         metavar="GRADES",
-        help="The grades from lowest to highest, as low,medium,high or one to each --order.",
+        help="The grades from lowest to highest, as low,medium,high or by repeating --order.",
     ),
 ]
 Group = Annotated[
@@ -34,13 +36,16 @@ Group = Annotated[
     typer.Option(
         "--group",
         metavar="COLUMN",
-        help="Keep the rows that share this column's value, such as a patient's, on one side.",
+        help="Keep the rows that share this column's value, such as a patient's, on one side of "
+        "the split.",
     ),
 ]
 Time = Annotated[
     str | None,
     typer.Option(
-        "--time", metavar="COLUMN", help="Train on the earlier rows, and test on the latest."
+        "--time",
+        metavar="COLUMN",
+        help="Order the rows by this column, train on the earlier ones, and test on the latest.",
     ),
 ]
 Scoring = Annotated[
@@ -54,7 +59,11 @@ Scoring = Annotated[
 Ids = Annotated[list[str] | None, typer.Option("--id", help="A column that only names the rows.")]
 Ignored = Annotated[list[str] | None, typer.Option("--ignore", help="A column to leave out.")]
 Features = Annotated[
-    list[str] | None, typer.Option("--feature", help="A column to learn from after all.")
+    list[str] | None,
+    typer.Option(
+        "--feature",
+        help="A column to use as a feature, though it would be ignored or taken for an id.",
+    ),
 ]
 KeptApart = Annotated[
     list[str] | None,
@@ -64,20 +73,32 @@ KeptApart = Annotated[
         help="A label that is a class of its own, though it looks like another.",
     ),
 ]
-NoMerge = Annotated[bool, typer.Option("--no-merge", help="Merge no labels that look alike.")]
+NoMerge = Annotated[bool, typer.Option("--no-merge", help="Do not merge labels that look alike.")]
 SheetsFlag = Annotated[list[str] | None, typer.Option(help="A workbook's sheet, by name.")]
-Header = Annotated[int | None, typer.Option(help="The header's line, from 1; 0 for none.")]
-SeparatorFlag = Annotated[str | None, typer.Option(help="One character, or 'tab'.")]
+Header = Annotated[
+    int | None,
+    typer.Option(help="The line that has the column names, counted from 1, or 0 if there is none."),
+]
+SeparatorFlag = Annotated[str | None, typer.Option(help="The character between columns, or 'tab'.")]
 Decimal = Annotated[str | None, typer.Option(help="The decimal mark, '.' or ','.")]
-Encoding = Annotated[str | None, typer.Option(help="For example utf-8 or cp1252.")]
+Encoding = Annotated[
+    str | None, typer.Option(help="The file's text encoding, such as utf-8 or cp1252.")
+]
 References = Annotated[
     str | None,
-    typer.Option(help="gaussian, kmeans, medoids or random, or a file of reference cases."),
+    typer.Option(
+        help="The reference set: gaussian, kmeans, medoids or random, or a file of reference cases."
+    ),
 ]
-PerClass = Annotated[int, typer.Option(help="Cases a class, for a set other than the Gaussian.")]
-Scaling = Annotated[str, typer.Option(help="standard, minmax, robust or none.")]
+PerClass = Annotated[
+    int, typer.Option(help="Reference cases per class, for kmeans, medoids and random.")
+]
+Scaling = Annotated[
+    str, typer.Option(help="How to scale the features: standard, minmax, robust or none.")
+]
 Scheduler = Annotated[
-    str | None, typer.Option(help="Run grids on this Dask scheduler's workers.", metavar="ADDRESS")
+    str | None,
+    typer.Option(help="Run comparisons on this Dask scheduler's workers.", metavar="ADDRESS"),
 ]
 
 

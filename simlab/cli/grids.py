@@ -36,7 +36,9 @@ from simlab.cli.mistakes import ClassWeight, mistake_settings
 from simlab.cli.output import finish, forewarn, progress_bar, reporting
 from simlab.cli.taught import FixedWeights, JudgementsFile, JudgementWeight, Weights, teach
 
-Jobs = Annotated[int | None, typer.Option(help="Worker processes; -1 for one a core.")]
+Jobs = Annotated[
+    int | None, typer.Option(help="The number of worker processes, or -1 for one per core.")
+]
 Out = Annotated[
     Path | None,
     typer.Option(help="A folder for the tables, as CSV, and a report with the figures."),
@@ -44,7 +46,7 @@ Out = Annotated[
 
 
 def _list(about: str) -> Any:
-    return typer.Option(help=f"{about}, separated by commas.", metavar="LIST")
+    return typer.Option(help=f"{about}. Separate them with commas.", metavar="LIST")
 
 
 def compare(
@@ -53,18 +55,28 @@ def compare(
     learners: Annotated[
         str | None,
         _list(
-            "Any of train's that learn (such as auto, softnn or forest), euclidean, "
-            "xcosil-learned, xcosil-spline, xcosil-network, softnn-network and lmnn-diagonal; by "
-            "default euclidean, xcosil, lmnn and logistic or, for a number or grades, euclidean, "
-            "xcosil, softnn, ridge and forest"
+            "The learners to compare. Besides those of simlab train that learn something (such as "
+            "auto, softnn or forest), there are euclidean, xcosil-learned, xcosil-spline, "
+            "xcosil-network, softnn-network and lmnn-diagonal. The default is euclidean, xcosil, "
+            "lmnn and logistic, or, for a number or grades, euclidean, xcosil, softnn, ridge and "
+            "forest"
         ),
     ] = None,
-    classifiers: Annotated[str, _list("Of knn, ccoat and, for classes, coat")] = "knn,ccoat",
-    case_bases: Annotated[str, _list("Of training and references")] = "training,references",
-    folds: Annotated[int, typer.Option(help="Of the cross-validation.")] = 10,
+    classifiers: Annotated[
+        str, _list("What predicts under each learned metric: knn, ccoat or, for classes, coat")
+    ] = "knn,ccoat",
+    case_bases: Annotated[
+        str,
+        _list(
+            "The cases that predictions are made from: training (all the training rows) or "
+            "references (the reference set)"
+        ),
+    ] = "training,references",
+    folds: Annotated[int, typer.Option(help="The number of cross-validation folds.")] = 10,
     label_counts: Annotated[str, _list("Also run with these numbers of labels per class")] = "",
     reference_sizes: Annotated[
-        str, _list("Also run with these numbers of medoids per class or band")
+        str,
+        _list("Also run with these numbers of medoids per class, or per band of a numeric outcome"),
     ] = "",
     tune: Annotated[
         bool, typer.Option("--tune", help="Choose each learner's settings inside each fold.")
@@ -76,7 +88,9 @@ def compare(
     references: References = None,
     per_class: PerClass = 3,
     scaling: Scaling = "standard",
-    seed: Annotated[int, typer.Option(help="Fixes the folds and the training.")] = 0,
+    seed: Annotated[
+        int, typer.Option(help="The random seed, which fixes the folds and the training.")
+    ] = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     out: Out = None,
@@ -102,7 +116,10 @@ def compare(
     fixed_weights: FixedWeights = None,
     judgement_weight: JudgementWeight = None,
 ) -> None:
-    """Cross-validate learners, classifiers and case bases on the same folds."""
+    """Compare learners by cross-validation.
+
+    Every learner, classifier and case base is tested on the same folds.
+    """
     from simlab.background.estimates import comparison_notice
     from simlab.experiments.entrants import DEFAULT_LEARNERS
     from simlab.inputs.settings import ComparisonSettings
@@ -141,17 +158,20 @@ def compare(
 
 
 def reproduce(
-    paper: Annotated[str, typer.Argument(help="xcosil or jsl.", metavar="PAPER")],
+    paper: Annotated[str, typer.Argument(help="The paper: xcosil or jsl.", metavar="PAPER")],
     quick: Annotated[
-        bool, typer.Option("--quick", help="A first look, which says what it leaves out.")
+        bool, typer.Option("--quick", help="Run a shorter version, which says what it leaves out.")
     ] = False,
-    datasets: Annotated[str, _list("Only these of the paper's datasets")] = "",
+    datasets: Annotated[str, _list("Use only these of the paper's datasets")] = "",
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
-    """Run a paper's experiments, and show each figure beside the published one."""
+    """Repeat a paper's experiments.
+
+    Each result is shown beside the published one.
+    """
     from simlab.experiments.papers import Reproduction
 
     with reporting(as_json):

@@ -12,22 +12,24 @@ ClassWeight = Annotated[
     list[str] | None,
     typer.Option(
         metavar="WEIGHT",
-        help="balanced, for every class to count the same; or CLASS=NUMBER, which can be repeated.",
+        help="Give balanced to make every class count the same, or CLASS=NUMBER, which can be "
+        "repeated.",
     ),
 ]
 Costs = Annotated[
     Path | None,
     typer.Option(
         metavar="FILE",
-        help="A CSV of mistakes' costs: a line for each true class, a column for each answer.",
+        help="A CSV file of the costs of mistakes, with a line per true class and a column per "
+        "predicted class.",
     ),
 ]
 Threshold = Annotated[
     str | None,
     typer.Option(
         metavar="P",
-        help="Predict the rarer of two classes from this probability; auto chooses it on "
-        "validation rows.",
+        help="Predict the rarer of two classes when its probability is at least this. With auto, "
+        "it is chosen on the validation rows.",
     ),
 ]
 

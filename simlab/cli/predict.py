@@ -37,12 +37,17 @@ def predict(
     level: Annotated[
         float | None,
         typer.Option(
-            help="For a number or a grade: the share of true outcomes that the intervals hold.",
+            help="For a number or a grade: how often the true outcome should fall inside the "
+            "interval.",
             show_default="0.9",
         ),
     ] = None,
 ) -> None:
-    """Give each row's class or estimate, its scores or interval, and its nearest training cases."""
+    """Predict the outcome of each row of a table.
+
+    Each row gets a class with its scores or an estimate with its interval, and its nearest
+    training cases.
+    """
     import pandas as pd
 
     from simlab.archive import write_atomically

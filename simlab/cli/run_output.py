@@ -89,7 +89,7 @@ def _findings(run: Run) -> Output:
 def _saved(run: Run, delivered: Run, out: Path) -> Output:
     summary = f"Trained on {len(run.splits[0].train):,} rows"
     if labels := run.inputs.training.labels_per_class:
-        summary += f" (at most {labels} labelled in each class)"
+        summary += f" (at most {labels} labelled per class)"
     if run.epochs:
         summary += f" for {run.epoch} epochs"
     if kept := kept_epochs(run):

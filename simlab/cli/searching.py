@@ -130,7 +130,7 @@ class Searcher:
         if taught or not runs:
             if study.judging.teaches:
                 self.notes.append(
-                    "The metric is the one taught by the study's answers and weights."
+                    "The metric is the one taught by the study's judgements and column weights."
                 )
             else:
                 self.notes.append("Nothing has been taught, so every column counts the same.")

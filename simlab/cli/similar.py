@@ -69,7 +69,7 @@ def similar(
     source: Source,
     query: Query = None,
     among: Among = None,
-    k: Annotated[int, typer.Option("-k", min=1, help="The matches for each query.")] = 5,
+    k: Annotated[int, typer.Option("-k", min=1, help="The number of matches per query.")] = 5,
     row: Row = None,
     case: Case = None,
     id_column: Id = None,
@@ -87,7 +87,10 @@ def similar(
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
-    """Find the cases most like a row, a typed case or each row of a file, and say why."""
+    """Find the cases most like a given one, and say why.
+
+    The query is a row of the table, a typed case, or each row of a file.
+    """
     file, typed = _parse_query(query or [])
     if query and (row or case):
         raise typer.BadParameter("Give either a query, or rows of the table by --row or --case.")

@@ -8,7 +8,9 @@ import typer
 JudgementsFile = Annotated[
     Path | None,
     typer.Option(
-        "--judgements", metavar="FILE", help="Answers on which rows are alike, as the app exports."
+        "--judgements",
+        metavar="FILE",
+        help="A CSV file of judgements on which rows are alike, as the app exports it.",
     ),
 ]
 Weights = Annotated[
@@ -16,12 +18,17 @@ Weights = Annotated[
     typer.Option(
         "--weight",
         metavar="COLUMN=W",
-        help="How much a column matters, where 1 is ordinary. The evidence can overrule it.",
+        help="How much a column matters, where 1 is ordinary. Judgements and training can overrule "
+        "it.",
     ),
 ]
 FixedWeights = Annotated[
     list[str] | None,
-    typer.Option("--fixed-weight", metavar="COLUMN=W", help="A column's weight, which is held."),
+    typer.Option(
+        "--fixed-weight",
+        metavar="COLUMN=W",
+        help="A column's weight, which training never changes.",
+    ),
 ]
 JudgementWeight = Annotated[
     float | None,
@@ -47,7 +54,7 @@ def teach(
         study.set_weights(dict(priors + fixed), fixed=[name for name, _ in fixed])
     if judgement_weight is not None:
         if judgements is None:
-            raise ValueError("--judgement-weight needs the answers to weigh. Give --judgements.")
+            raise ValueError("--judgement-weight needs judgements to weigh. Give --judgements.")
         study.set_judgement_weight(judgement_weight)
     return [] if judgements is None else study.import_answers(judgements)
 
@@ -87,7 +94,8 @@ def describe(study: Any, out: Path) -> tuple[dict[str, Any], list[str], list[str
     lines = [
         *weights.to_string(float_format="{:.2f}".format, na_rep="").splitlines(),
         f"Learned a metric from {listing(contents(judging))}, and saved it to {out}.",
-        "With no outcome it has no score and cannot predict. Search with it by simlab similar.",
+        "With no outcome it has no score and cannot predict. To search with it, run simlab "
+        "similar.",
     ]
     answers = study.answer_table()
     flagged = answers[answers["contradiction"] != ""]

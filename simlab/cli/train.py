@@ -53,11 +53,16 @@ def train(
     ] = "xcosil",
     embedding: Annotated[
         str | None,
-        typer.Option(help="linear, spline or network, for xcosil, ccosil and softnn."),
+        typer.Option(
+            help="The shape of the space: linear, spline or network. It applies to xcosil, ccosil "
+            "and softnn."
+        ),
     ] = None,
     references: References = None,
     per_class: PerClass = 3,
-    epochs: Annotated[int | None, typer.Option(help="Passes over the training rows.")] = None,
+    epochs: Annotated[
+        int | None, typer.Option(help="The number of passes over the training rows.")
+    ] = None,
     labels_per_class: Annotated[
         int | None, typer.Option(help="Hide all but this many training labels per class.")
     ] = None,
@@ -74,9 +79,15 @@ def train(
         float, typer.Option(help="The share of rows held out for validation.")
     ] = 0.15,
     test: Annotated[float, typer.Option(help="The share of rows held out for testing.")] = 0.2,
-    seed: Annotated[int, typer.Option(help="Fixes the split and the training.")] = 0,
+    seed: Annotated[
+        int, typer.Option(help="The random seed, which fixes the split and the training.")
+    ] = 0,
     device: Annotated[
-        str, typer.Option(help="auto, cpu, cuda or mps. auto takes CUDA for large work, never mps.")
+        str,
+        typer.Option(
+            help="Where to train: auto, cpu, cuda or mps. auto uses CUDA for large work, and never "
+            "mps."
+        ),
     ] = "auto",
     ids: Ids = None,
     ignored: Ignored = None,
@@ -106,7 +117,10 @@ def train(
     fixed_weights: FixedWeights = None,
     judgement_weight: JudgementWeight = None,
 ) -> None:
-    """Train as the app does, and save the model. With no outcome, judgements teach it."""
+    """Train a model as the app does, and save it.
+
+    If the table has no outcome, the metric is learned from judgements and column weights.
+    """
     from simlab.background.estimates import training_notice
     from simlab.cli import run_output, taught
     from simlab.reports.next_steps import flat_boundary_notice

@@ -153,7 +153,10 @@ def _repeated_id(
         f"has the same {name} ({count(values, 'value')} in all)."
     )
     if by_time:
-        remedy = "That suits a model for later rows of the same ones. If it is for new ones, split"
+        remedy = (
+            f"That is fine if the model is for later rows with the same {name}. If it is for new "
+            "ones, split"
+        )
     else:
         remedy = "Rows that belong together are alike, so the score may be too good. Split"
     remedy += f" by group, with {name} as the group"

@@ -173,7 +173,7 @@ _ALL = (
     Score(
         "accuracy",
         "accuracy",
-        "The share of rows that get the right class.",
+        "It is the share of rows whose class is predicted correctly.",
         ("class", "ordered"),
         _hits,
         is_share=True,
@@ -181,8 +181,8 @@ _ALL = (
     Score(
         "balanced_accuracy",
         "balanced accuracy",
-        "The share of a class's rows that are found, averaged over the classes, so that a rare "
-        "class counts as much as a common one.",
+        "It is the share of each class's rows that are predicted correctly, averaged over the "
+        "classes, so that a rare class counts as much as a common one.",
         ("class",),
         _balanced_hits,
         is_share=True,
@@ -190,7 +190,8 @@ _ALL = (
     Score(
         "log_loss",
         "log loss",
-        "How little probability the right class gets. Lower is better; sure mistakes cost most.",
+        "It grows as the true class is given less probability, so confident mistakes cost most. "
+        "Lower is better.",
         ("class",),
         _log_losses,
         higher_is_better=False,
@@ -199,7 +200,8 @@ _ALL = (
     Score(
         "roc_auc",
         "ROC AUC",
-        "The chance that a row of a class is ranked above a row of another. Guessing gets 0.5.",
+        "It is the chance that the model scores a row of a class higher, for that class, than a "
+        "row of another class. Guessing gets 0.5.",
         ("class",),
         _placements,
         needs_probabilities=True,
@@ -207,8 +209,8 @@ _ALL = (
     Score(
         "average_precision",
         "average precision",
-        "The area under the precision-recall curve: of the rarer of two classes, or else averaged "
-        "over the classes.",
+        "It is the area under the precision-recall curve: of the rarer of two classes, or else "
+        "averaged over the classes.",
         ("class",),
         _precisions,
         needs_probabilities=True,
@@ -216,16 +218,16 @@ _ALL = (
     Score(
         "r2",
         "R²",
-        "The share of the outcome's variance that is explained. Always answering the mean gets 0, "
-        "and a perfect estimate 1.",
+        "It is the share of the outcome's variance that the model explains. Always predicting the "
+        "mean gets 0, and a perfect estimate 1.",
         ("number",),
         lambda answers: Numbers().row_scores(answers.actual, answers.predicted),
     ),
     Score(
         "mae",
         "MAE",
-        "The mean absolute error: how far off an estimate is on average, in the outcome's units or "
-        "in grades. Lower is better.",
+        "It is the mean absolute error: how far off an estimate is on average, in the outcome's "
+        "units or in grades. Lower is better.",
         ("number", "ordered"),
         _errors,
         higher_is_better=False,
@@ -233,7 +235,8 @@ _ALL = (
     Score(
         "rmse",
         "RMSE",
-        "The root of the mean squared error, in which large misses count most. Lower is better.",
+        "It is the root of the mean squared error, in which large misses count most. Lower is "
+        "better.",
         ("number",),
         _root_squares,
         higher_is_better=False,
@@ -241,8 +244,8 @@ _ALL = (
     Score(
         "kappa",
         "weighted kappa",
-        "Agreement beyond chance, where a miss by two grades costs four times a miss by one. "
-        "Guessing gets 0, and perfect agreement 1.",
+        "It is the agreement with the true grades beyond chance, where a miss by two grades costs "
+        "four times a miss by one. Guessing gets 0, and perfect agreement 1.",
         ("ordered",),
         _agreements,
     ),

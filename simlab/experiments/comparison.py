@@ -139,7 +139,9 @@ def _check_picks(plan: ComparisonPlan) -> None:
     if any(learner.picks_landmarks for learner in learners):
         given = plan.reference.get("reference", "auto")
         if isinstance(given, str) and given not in METHODS and not plan.picked.any():
-            raise ValueError("The landmarks are to be the reference set, which is empty.")
+            raise ValueError(
+                "The landmarks are set to come from the reference set, but that is empty."
+            )
     elif (unlabelled := plan.picked & plan.y.isna().to_numpy()).any() and (
         "references" in plan.case_bases or any(each.spec.takes_references for each in learners)
     ):

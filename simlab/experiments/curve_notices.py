@@ -25,8 +25,9 @@ def size_notices(plan: ComparisonPlan) -> list[str]:
     if short := [size for size in sizes if size > fewest.min() and size not in beyond]:
         classes = name_all(fewest.index[fewest < short[-1]])
         notices.append(
-            f"The points at {listing(short)} per {unit} have fewer for some of {classes}: a "
-            f"training fold has as few as {count(int(fewest.min()), 'row')} of a {unit}."
+            f"At {listing(short)} per {unit}, the curve uses fewer rows than that for some of "
+            f"{classes}, because a training fold has as few as {count(int(fewest.min()), 'row')} "
+            f"of one {unit}."
         )
     most_picks = max(y[plan.picked].value_counts(), default=0)
     if few := [labels for labels in plan.label_counts if labels < most_picks]:

@@ -73,7 +73,9 @@ class Evaluation:
             table = self._headline_table().assign(accuracy=table["accuracy"])
         lines = [table.round(3).to_string(), *self.notices]
         if self.optimistic:
-            lines.append("Optimistic: the references were chosen with other folds in view.")
+            lines.append(
+                "Optimistic: the reference cases were chosen while test rows could be seen."
+            )
         return "\n".join(lines)
 
     @property

@@ -170,7 +170,7 @@ def _workers(n_jobs: int | None, scheduler: str | None) -> Iterator[Callable[[],
     """Choose joblib's backend, and give a function that raises if it is gone."""
     if scheduler is None:
         if n_jobs == 0:
-            raise ValueError("The number of jobs must be 1 or more, or −1 for one a core.")
+            raise ValueError("The number of jobs must be 1 or more, or −1 for one per core.")
         with parallel_config(n_jobs=n_jobs or 1):
             yield carry_on
         return

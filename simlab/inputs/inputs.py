@@ -144,7 +144,7 @@ class Inputs:
         if not self.data.table.has_outcome:
             return NO_OUTCOME
         if self.training.picks_landmarks and not len(self.references):
-            return "The landmarks are to be the reference set, which is empty."
+            return "The landmarks are set to come from the reference set, but that is empty."
         needs_set = self.training.spec.takes_references and not self.training.learns_references
         return self.missing_references() if needs_set else None
 

@@ -50,7 +50,7 @@ class Answer:
 
     def __post_init__(self) -> None:
         if self.kind not in _SENTENCES or len(self.rows) != _SENTENCES[self.kind].count("{}"):
-            raise ValueError(f"{self.kind!r} with the rows {self.rows} is not an answer.")
+            raise ValueError(f"{self.kind!r} with the rows {self.rows} is not a judgement.")
         if len(set(self.rows)) < len(self.rows):
             raise ValueError("A judgement compares different rows, but this names one twice.")
         if self.source not in SOURCES:
@@ -69,7 +69,7 @@ class Answer:
     def reversed(self) -> "Answer":
         """The opposite answer. No metric has predicted it."""
         if self.kind == "unsure":
-            raise ValueError("“Can't tell” has no opposite. Remove the answer instead.")
+            raise ValueError("“Can't tell” has no opposite. Remove it instead.")
         if self.kind == "triplet":
             a, nearer, farther = self.rows
             return Answer("triplet", (a, farther, nearer), self.source)

@@ -67,7 +67,7 @@ def read(
         if len(problems) > MOST_LISTED:
             listed += f" The same goes for {count(len(problems) - MOST_LISTED, 'more line')}."
         if not skip_unknown:
-            raise UnknownCases(f"No answer was imported. {listed}")
+            raise UnknownCases(f"No judgement was imported. {listed}")
         notes.append(f"Skipped {count(len(problems), 'line')}. {listed}")
     return answers, notes + cases.notes()
 
@@ -84,8 +84,8 @@ def _read_lines(source: Any) -> tuple[list[tuple[str, list[str]]], list[str]]:
         columns["judgement"] = [WORDS["triplet"] if cell else "" for cell in given["nearer"]]
     if lacking := [name for name in COLUMNS[:3] if name not in columns]:
         raise ValueError(
-            f"A file of answers has the columns {name_all(COLUMNS)}, as in “A, more like, B, C”. "
-            f"This one lacks {name_all(lacking)}."
+            f"A file of judgements has the columns {name_all(COLUMNS)}, as in “A, more like, B, "
+            f"C”. This one lacks {name_all(lacking)}."
         )
     cells = [columns.get(name, [""] * len(found.lines)) for name in COLUMNS]
     lines, remarks = [], []

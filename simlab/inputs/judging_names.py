@@ -59,7 +59,8 @@ class CaseNames:
             raise UnknownCases(f"no case has the id '{cell}'.")
         if not numbered:
             raise UnknownCases(
-                f"'{cell}' is no row number. This table has no ids, so name a case as in 'row 7'."
+                f"'{cell}' is not a row number. This table has no ids, so name a case as in 'row "
+                "7'."
             )
         row = int(numbered[1]) - 1
         if numbered[2]:
@@ -74,8 +75,8 @@ class CaseNames:
         notes = []
         if self._moved:
             notes.append(
-                f"Found {count(len(self._moved), 'case')} by the values, at other row numbers than "
-                "the file gives."
+                f"Found {count(len(self._moved), 'case')} by matching values, because the row "
+                "numbers in the file no longer fit."
             )
         if self._unchecked:
             notes.append(

@@ -114,5 +114,8 @@ def _contradiction(others: list[str], support: float) -> str:
     if others:
         return f"It cannot be true together with {listing((f'“{s}”' for s in others), most=3)}."
     if support < UNLIKELY:
-        return f"The other answers make it unlikely: they give it a chance of {percent(support)}."
+        return (
+            "The other judgements make it unlikely: they give it a probability of "
+            f"{percent(support)}."
+        )
     return ""

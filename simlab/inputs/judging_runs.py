@@ -33,8 +33,8 @@ def run_notices(judging: Judging, training: Training, splits: list[Split]) -> li
         return [f"{subject} used all of the study's judgements ({total:,})."]
     return [
         f"{subject} used {_between(least, most)} of the study's {count(total, 'judgement')}. It "
-        f"left out {_between(total - most, total - least)} for naming a row that it does not train "
-        "on, since that would flatter its scores."
+        f"left out {_between(total - most, total - least)}, because using a judgement on a "
+        "held-out row would make its scores look better than they are."
     ]
 
 

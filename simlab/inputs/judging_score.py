@@ -78,18 +78,18 @@ class RunningScore:
     def sentence(self) -> str:
         """The score beside the Euclidean metric's and chance, and how to read it."""
         if not self.count:
-            return "No answer has been scored yet."
+            return "No judgement has been scored yet."
         sentences = [
             f"Before learning from them, the metric predicted {self.right:,.10g} of your "
-            f"{count(self.count, 'answer')} ({percent(self.accuracy)}). Euclidean distance "
+            f"{count(self.count, 'judgement')} ({percent(self.accuracy)}). Euclidean distance "
             f"predicted {self.euclidean_right:,.10g} ({percent(self.euclidean_accuracy)}), and "
             "guessing would get half.",
             "The questions are chosen to be those that the metric is least sure of, so expect it "
             "to do better on ordinary cases.",
-            "Only your first answer to each question counts, even if you changed it later.",
+            "Only your first judgement on each question counts, even if you changed it later.",
         ]
         if self.count < FEW_ANSWERS:
-            sentences.append("So few answers say little yet.")
+            sentences.append("With so few judgements, these figures say little yet.")
         return " ".join(sentences)
 
     def to_frame(self) -> pd.DataFrame:

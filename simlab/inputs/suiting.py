@@ -46,7 +46,7 @@ def with_suited_training(inputs: Inputs) -> tuple[Inputs, list[str]]:
     if left:
         notes.append(
             f"Set aside the training settings that do not suit this outcome: {listing(left, 10)}. "
-            "They return with a table that they suit."
+            "They come back when you open a table that they suit."
         )
     return replace(inputs, training=replace(training, **fields, set_aside=aside)), notes
 

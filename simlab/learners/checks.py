@@ -76,7 +76,8 @@ def cap_wild_values(X: np.ndarray, names: Sequence[str]) -> tuple[np.ndarray, li
         X[:, j] = X[:, j].clip(*caps(X[~mask, j].min(), X[~mask, j].max()))
     return X, [
         f"Some values of {name_all(names[j] for j in wild)} lie far from all the others. Training "
-        "counts them as just beyond the rest. Check them for slips and codes for a missing value."
+        "caps them just outside the range of the other values. Check them for typing errors and "
+        "codes for a missing value."
     ]
 
 
@@ -85,8 +86,8 @@ def cap_wild_outcomes(outcomes: np.ndarray) -> tuple[np.ndarray, list[str]]:
     if not (wild := wild_values(outcomes)).any():
         return outcomes, []
     return outcomes.clip(*caps(outcomes[~wild].min(), outcomes[~wild].max())), [
-        f"{_wild_outcomes(outcomes[wild])} Training counts them as just beyond the rest. Check "
-        "them for slips and codes for a missing value."
+        f"{_wild_outcomes(outcomes[wild])} Training caps them just outside the range of the other "
+        "values. Check them for typing errors and codes for a missing value."
     ]
 
 
@@ -96,7 +97,7 @@ def wild_outcome_notices(outcomes: np.ndarray) -> list[str]:
         return []
     return [
         f"{_wild_outcomes(outcomes[wild])} They will pull the estimates towards them. Check them "
-        "for slips and codes for a missing value."
+        "for typing errors and codes for a missing value."
     ]
 
 
@@ -130,7 +131,7 @@ def prediction_notices(
         notices.append(
             f"{_subject(classes[lost & rare])} never predicted on the training rows. A class with "
             "so few rows beside the largest is outweighed wherever they overlap. Label more rows "
-            "of it, merge it with a similar class, or check its label for a typing slip."
+            "of it, merge it with a similar class, or check its label for a typing error."
         )
     if (lost & ~rare).any():
         notices.append(

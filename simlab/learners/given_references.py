@@ -35,7 +35,7 @@ class GivenReferencesMixin(Learner):
         check_magnitude(X)
         if X.shape[1] != len(names):
             raise ValueError(
-                f"The reference points have {X.shape[1]} features, but X has {len(names)}."
+                f"The reference cases have {X.shape[1]} features, but X has {len(names)}."
             )
         return X, y
 

@@ -34,7 +34,11 @@ class Option:
 
 def most_epochs(epoch: str) -> Option:
     return Option(
-        "max_iter", "Most epochs", f"An epoch here is {epoch}. Training ends once settled.", 1, 5000
+        "max_iter",
+        "Maximum epochs",
+        f"An epoch here is {epoch}. Training ends sooner if the model stops changing.",
+        1,
+        5000,
     )
 
 
@@ -47,20 +51,35 @@ def positive(name: str, label: str, about: str, step: float = 0.1) -> Option:
 
 
 TRAINING = (
-    Option("epochs", "Epochs", "Passes over the training rows.", 1, 5000, 10),
-    Option("learning_rate", "Learning rate", "The size of each update.", 1e-5, 10.0, 0.005),
-    Option("batch_size", "Batch size", "Rows behind each update.", 1, 100_000, 16),
+    Option("epochs", "Epochs", "The number of passes over the training rows.", 1, 5000, 10),
+    Option(
+        "learning_rate",
+        "Learning rate",
+        "How far each update moves the metric. A larger rate learns faster, but may overshoot.",
+        1e-5,
+        10.0,
+        0.005,
+    ),
+    Option(
+        "batch_size",
+        "Batch size",
+        "The number of rows that each update learns from.",
+        1,
+        100_000,
+        16,
+    ),
     Option(
         "warmup_epochs",
         "Warm-up epochs",
-        "First epochs with a loss that does not saturate, so that no class is given up on.",
+        "The first epochs use a gentler loss, which keeps pulling on rows that are badly wrong, so "
+        "that training does not give up on a whole class.",
         0,
         5000,
     ),
     Option(
         "learning_rate_decay",
         "Rate decay",
-        "Multiplies the learning rate after each epoch. At 1 the rate is constant.",
+        "The learning rate is multiplied by this after each epoch. At 1 the rate is constant.",
         0.5,
         1.0,
         0.01,
@@ -68,11 +87,20 @@ TRAINING = (
     Option(
         "early_stopping",
         "Stop early",
-        "End the run when the validation rows stop improving, and keep the best epoch.",
+        "End the run when the result on the validation rows stops improving, and keep the best "
+        "epoch.",
     ),
-    Option("patience", "Patience", "Epochs without improvement before stopping early.", 1, 1000),
+    Option(
+        "patience",
+        "Patience",
+        "The number of epochs without improvement after which the run stops early.",
+        1,
+        1000,
+    ),
 )
-DIAGONAL = Option("diagonal", "Diagonal metric", "Only weigh each feature; never combine them.")
+DIAGONAL = Option(
+    "diagonal", "Diagonal metric", "Learn one weight per feature, and do not combine features."
+)
 EMBEDDING = Option(
     "embedding",
     "Shape of the space",
@@ -100,8 +128,9 @@ COSIL = (
     Option(
         "weight_decay",
         "Weight decay",
-        "Shrinks the weights, against overfitting. Automatic means none for a matrix, 0.01 if its "
-        "references are learned, and 0.3 for a spline or a network.",
+        "Shrinks the weights, so that the model does not fit noise in the training rows "
+        "(overfitting). Automatic means none for a matrix, 0.01 for a matrix with learned points, "
+        "and 0.3 for a spline or a network.",
         0.0,
         10.0,
         0.001,
@@ -115,12 +144,19 @@ XCOSIL = (
     *COSIL[:2],
     Option(
         "reference",
-        "Reference points",
-        "Learned points need no expert: they move along with the metric. Rows that you picked stay "
-        "fixed beside them, and other points of the set are left out.",
+        "Reference cases",
+        "Learned points need no picks, because training moves them as it learns the metric. Any "
+        "rows that you picked are used too, and stay where they are. The set's ideal cases and "
+        "generated points are left out.",
         words={"auto": "The reference set", "learned": "Learned with the metric"},
     ),
-    Option("per_class", "Learned points per class", "Used only if the points are learned.", 1, 100),
+    Option(
+        "per_class",
+        "Learned points per class",
+        "This applies only if the reference cases are learned with the metric.",
+        1,
+        100,
+    ),
     *COSIL[2:],
 )
 SOFTNN = (
@@ -128,14 +164,22 @@ SOFTNN = (
     Option(
         "weight_decay",
         "Regularisation",
-        "Keeps the metric simple, against overfitting. Automatic means 1. Noisy tables need more.",
+        "Keeps the metric simple, so that it does not fit noise in the training rows "
+        "(overfitting). Automatic means 1. Noisy tables need more.",
         0.0,
         100.0,
         0.5,
         words={"auto": "Automatic"},
         number=("A set amount", 3.0),
     ),
-    Option("n_candidates", "Voters per update", "The rows that are drawn to vote.", 2, 10_000, 64),
+    Option(
+        "n_candidates",
+        "Voters per update",
+        "The number of training rows that are drawn at random to vote in each update.",
+        2,
+        10_000,
+        64,
+    ),
     *(option for option in TRAINING[1:] if option.name not in ("batch_size", "warmup_epochs")),
     DIAGONAL,
     RANK,
@@ -144,8 +188,9 @@ XCOSIL_REGRESSOR = (
     *COSIL[:2],
     replace(
         SOFTNN[2],
-        help="Keeps the metric simple, against overfitting. Automatic means 1 for a network, and "
-        "otherwise 0.3. Noisy tables need more.",
+        help="Keeps the metric simple, so that it does not fit noise in the training rows "
+        "(overfitting). Automatic means 1 for a network, and otherwise 0.3. Noisy tables need "
+        "more.",
     ),
     *SOFTNN[4:],
 )
@@ -153,18 +198,26 @@ AUTOMETRIC = (
     Option(
         "time_budget",
         "Time budget, in seconds",
-        "For each fold. Candidates that do not fit in it are left out, and the result says so.",
+        "The time allowed per fold. Candidates that there is no time for are left out, and the "
+        "result says so.",
         1.0,
         86_400.0,
         30.0,
     ),
-    Option("epochs", "Most epochs", "Of the learner that is chosen.", 1, 50, 10),
+    Option(
+        "epochs",
+        "Maximum epochs",
+        "The most epochs for which the chosen learner trains.",
+        1,
+        50,
+        10,
+    ),
     *(option for option in TRAINING if option.name in ("early_stopping", "patience")),
 )
 LANDMARKS = Option(
     "landmarks",
     "Landmarks",
-    "The points that every case is compared with. They need no labels.",
+    "Landmarks are the examples that every case is compared with. They need no labels.",
     1,
     2000,
     words={"all": "All training rows", PICKED: "The reference set"},
@@ -174,14 +227,24 @@ SIMILARITY = (
     Option(
         "similarity",
         "Similarity",
-        "K¹ = xᵀAx′; K² = 1 − (x − x′)ᵀA(x − x′); K³ = exp(−(x − x′)ᵀA(x − x′) / 2σ²).",
+        "How the similarity of two cases x and x′ is computed from the learned matrix A: K¹ = "
+        "xᵀAx′; K² = 1 − (x − x′)ᵀA(x − x′); K³ = exp(−(x − x′)ᵀA(x − x′) / 2σ²).",
         words={
             "bilinear": "Bilinear, K¹",
             "mahalanobis": "Mahalanobis, K²",
             "gaussian": "Gaussian, K³",
         },
     ),
-    positive("gamma", "Margin γ", "The landmarks' weights add up to 1/γ at most.", 0.01),
-    positive("sigma", "Width σ", "Of the Gaussian similarity. The others ignore it."),
+    positive(
+        "gamma",
+        "Margin γ",
+        "The landmarks' weights add up to 1/γ at most, so a larger margin gives a simpler model.",
+        0.01,
+    ),
+    positive(
+        "sigma",
+        "Width σ",
+        "The width of the Gaussian similarity. The other similarities ignore it.",
+    ),
 )
 STRENGTH = positive("C", "C", "Larger values fit the training rows more closely.")

@@ -96,13 +96,19 @@ def chance_sentence(model: Model, results: pd.DataFrame) -> str:
     if is_weighted(model):
         sentence = f"The model gives this class a probability of {chance}. {WEIGHTED}"
     elif basis == "nothing":
-        return f"The model gives this class a probability of {chance}, which is not calibrated."
+        return (
+            f"The model gives this class a probability of {chance}, which is not calibrated: it "
+            "has not been checked against how often the model is right."
+        )
     else:
         sentence = f"The chance that this is right is {chance}, calibrated on {basis}."
         if FLAG in results and results[FLAG].iloc[0]:
             sentence += " That does not hold for a case that is unlike anything seen, as this is."
     if _by_vote(model) and basis not in ("training rows", "nothing"):
-        return f"{sentence} Calibration is why it can differ from the share of the vote."
+        return (
+            f"{sentence} Calibration adjusts the probability to match how often the model was "
+            "right, so it can differ from the share of the vote."
+        )
     return sentence
 
 

@@ -118,7 +118,7 @@ def cost_matrix(costs: Any, classes: Any) -> np.ndarray:
             "right. The costs have a row for each true class, and a column for each predicted one."
         )
     if not extra.any():
-        raise ValueError("No mistake costs more than the right answer, so any class would do.")
+        raise ValueError("No mistake costs more than a correct prediction, so any class would do.")
     return matrix
 
 

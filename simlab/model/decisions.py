@@ -145,7 +145,7 @@ class Decision:
     def _basis_text(self) -> str:
         stakes = self.stakes
         if not needs_evidence(stakes, self.from_probabilities):
-            return "That threshold was given."
+            return "That threshold was set by hand."
         if self.evidence is None:
             return "No held-out rows have checked the probabilities, so this rule is rough."
         sizes = np.bincount(self.evidence.codes, minlength=len(stakes.classes))
@@ -172,7 +172,7 @@ class Decision:
             for code in np.argsort(self.stakes.sizes, kind="stable")
             if (codes == code).any()
         ]
-        return f"Among those rows it finds {listing(recalls, most=4)}."
+        return f"Among those rows, the model finds {listing(recalls, most=4)}."
 
     def to_tree(self) -> dict[str, Any]:
         return {

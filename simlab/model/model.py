@@ -325,7 +325,7 @@ class Model(
     def case_base(self) -> Cases:
         """The scaled cases that predictions are made against."""
         if (cases := self.predictor_.case_base) is None:
-            raise AttributeError(f"{self.spec.title} compares a row with no cases.")
+            raise AttributeError(f"{self.spec.title} does not compare a row with stored cases.")
         return cases
 
     def predict(self, X: Any) -> np.ndarray:

@@ -266,5 +266,8 @@ def _energy_basis(model: Model, outcome: str) -> str:
         f"case's distances to the {model.case_base.size:,} reference cases."
     )
     if model.kept_rows_ is not None and generated(model).any():
-        said += " References that were generated are no rows, so real cases are named instead."
+        said += (
+            " Generated points are not rows of the table, so the nearest real cases are named "
+            "instead."
+        )
     return said

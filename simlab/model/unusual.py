@@ -33,15 +33,16 @@ class Unusual(NamedTuple):
     @property
     def sentence(self) -> str:
         said = (
-            "This case is unlike anything seen in training, so its answer is a guess. It lies "
-            f"{number_text(self.ratio, 2 if self.ratio >= 1.05 else 4)} times as far from the "
-            "nearest known case as ordinary cases do at most"
+            "This case is unlike anything seen in training, so its prediction is a guess. Its "
+            "distance to the nearest known case is "
+            f"{number_text(self.ratio, 2 if self.ratio >= 1.05 else 4)} times the limit for "
+            "ordinary cases"
         )
         differences = [
             f"{column} ({value}, against {nearest})"
             for column, value, nearest, _ in self.columns.itertuples()
         ]
-        return f"{said}, and differs most in {listing(differences)}."
+        return f"{said}, and it differs most in {listing(differences)}."
 
 
 def flag_columns(model: Model, rows: pd.DataFrame) -> dict[str, Any]:
@@ -59,9 +60,11 @@ def flag_warnings(results: pd.DataFrame) -> list[str]:
         return []
     which = listing(f"{row:,}" for row in rows)
     if len(rows) == 1:
-        said = f"is unlike anything seen in training, so its answer is a guess: row {which}"
+        said = f"is unlike anything seen in training, so its prediction is a guess: row {which}"
     else:
-        said = f"are unlike anything seen in training, so their answers are guesses: rows {which}"
+        said = (
+            f"are unlike anything seen in training, so their predictions are guesses: rows {which}"
+        )
     return [f"{len(rows):,} of {len(results):,} rows {said}. See the column '{FLAG}'."]
 
 

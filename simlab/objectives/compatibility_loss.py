@@ -145,10 +145,10 @@ def _class_codes(y: np.ndarray, y_ref: np.ndarray) -> tuple[np.ndarray, np.ndarr
     """Both sets of labels, as places among the references' classes."""
     classes, codes = np.unique(y_ref, return_inverse=True)
     if len(classes) < 2:
-        raise ValueError("The references must have two classes or more.")
+        raise ValueError("The reference cases must have two classes or more.")
     if not (known := np.isin(y, classes)).all():
         raise ValueError(
-            f"There is no reference for the class {name_all(np.unique(y[~known]))}. Every class in "
-            "y needs one in y_ref."
+            f"There is no reference case for the class {name_all(np.unique(y[~known]))}. Every "
+            "class in y needs one in y_ref."
         )
     return np.searchsorted(classes, y), codes

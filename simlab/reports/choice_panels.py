@@ -7,6 +7,7 @@ import pandas as pd
 
 from simlab.background.run import Run
 from simlab.datasets.scores import SCORES
+from simlab.learners.automatic.choice import loss_title
 from simlab.model import Model
 from simlab.phrases import listing
 from simlab.reports.panel import Panel
@@ -60,18 +61,20 @@ def choice_panels(run: Run, fold: int = 0) -> Iterator[Panel]:
                 for name in scores
                 if (score := SCORES.get(name))
             },
-            "loss (lower is better)": _written(scores["loss"], "{:.3f}".format),
+            f"{loss_title(model.spec.regresses)} (lower is better)": _written(
+                scores["loss"], "{:.3f}".format
+            ),
             "seconds": _written(scores["seconds"], "{:.1f}".format),
         }
     )
     about = (
-        f"{model.learner_.choice_reason_} The test rows had no part in that. The candidates are "
-        f"listed from the most readable. {choices_sentence(run)}"
+        f"{model.learner_.choice_reason_} The test rows had no part in the choice. The candidates "
+        f"are listed from the easiest to interpret to the hardest. {choices_sentence(run)}"
     )
     if model.learner_.choosing_:
         about = (
-            "The choice is unfinished, so this page shows the leader so far, as fitted on a part "
-            f"of the training rows. {about}"
+            "The choice is unfinished, so this page shows the best candidate so far, which was "
+            f"fitted on only a part of the training rows. {about}"
         )
     yield Panel("candidates", f"What {model.spec.title} tried", about.strip(), table)
 

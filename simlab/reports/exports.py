@@ -150,14 +150,14 @@ def _test_predictions(run: Run, fold: int) -> bytes:
 EXPORTS = {
     "model": Export(
         "Model",
-        "With its preprocessing, for Model.load in Python or simlab predict in a shell. It can "
-        "hold training rows.",
+        "The trained model with its preprocessing. Use it with Model.load in Python, or with "
+        "simlab predict in a shell. The file may contain training rows.",
         ".model",
         lambda run, fold: run.models[fold].to_bytes(),
     ),
     "notebook": Export(
         "Open as notebook",
-        "Python that repeats this run, with its data, picks, judgements and settings.",
+        "A Jupyter notebook that repeats this run, with its data, picks, judgements and settings.",
         ".ipynb",
         notebook,
     ),
@@ -191,14 +191,16 @@ EXPORTS = {
     ),
     "M": Export(
         "Matrix M",
-        "In your own units: the squared distance is dᵀMd for a difference d.",
+        "The metric in your own units. If d is the difference between two cases, their squared "
+        "distance is dᵀMd.",
         "-M.csv",
         lambda run, fold: _matrix(run.models[fold].get_mahalanobis_matrix()),
         lambda spec: spec.learns_matrix,
     ),
     "L": Export(
         "Matrix L",
-        "For scaled features, or for a spline's scaled curves, as in the heatmap.",
+        "The matrix that the heatmap shows. It applies to the scaled features, or to a spline's "
+        "scaled curves.",
         "-L.csv",
         _L,
         lambda spec: spec.learns_matrix or spec.embedding is Spline,
@@ -219,7 +221,7 @@ EXPORTS = {
     ),
     "local-similarity": Export(
         "Local similarity",
-        "For the same columns, how far apart each two values put two cases.",
+        "For the same columns, the distance that each pair of values puts between two cases.",
         "-local-similarity.csv",
         _local_similarity,
         _bends,
@@ -235,7 +237,7 @@ EXPORTS = {
     ),
     "per-column-json": Export(
         "Per-column form, as JSON",
-        "The same, for a program in any language.",
+        "The per-column form, for a program in any language.",
         "-per-column.json",
         lambda run, fold: _per_column(run, fold).to_json(),
         lambda spec: spec.has_metric,
@@ -243,28 +245,30 @@ EXPORTS = {
     ),
     "candidates": Export(
         "Candidates",
-        "What was tried, with each one's validation score, loss and time.",
+        "The learners that were tried, with each one's validation score and time. The column named "
+        "loss holds the Brier score, or the relative error for a number or grades.",
         "-candidates.csv",
         _candidates,
         lambda spec: spec.chooses,
     ),
     "curves": Export(
         "Learning curves",
-        "Loss, score and step for each fold and epoch.",
+        "The loss, the score and the size of the metric's change (the step), per fold and epoch.",
         "-curves.csv",
         lambda run, fold: to_csv(run.curves()),
         available=lambda run: bool(run.histories),
     ),
     "references": Export(
         "Reference set",
-        "The cases that this run used. It can be imported again.",
+        "The reference cases that this run used. The file can be imported again.",
         "-references.csv",
         lambda run, fold: to_csv(to_frame(run.inputs.data, run.references(fold))),
         lambda spec: spec.has_metric,
     ),
     "weights": Export(
         "Weights",
-        "Of each feature or landmark: in the estimate, or for each class against the others.",
+        "The weight of each feature or landmark, either in the estimate or for each class against "
+        "the others.",
         "-weights.csv",
         _weights,
         lambda spec: bool(spec.weighs),

@@ -19,13 +19,17 @@ from simlab.reports.plots.judging_figures import running_figure, weight_place, w
 WEIGHT_WORDS = {0.0: "Does not matter", 0.25: "A little", 1.0: "Ordinary", 4.0: "A lot"}
 MOST_WEIGHTS = 30
 ABOUT_WEIGHTS = (
-    "1 is an ordinary column. A dot is the weight, its band the range in which it lies with "
-    f"probability {INTERVAL:.0%}, and an orange tick a weight that was set directly."
+    "An ordinary column has the weight 1. A dot marks the taught weight, and its band is the range "
+    f"that holds the weight with probability {INTERVAL:.0%}. An orange tick marks a weight that "
+    "was set directly."
 )
-ABOUT_PLANE = "The two directions in which the training rows differ most under the taught weights."
+ABOUT_PLANE = (
+    "The plot shows the two directions in which the training rows differ most under the taught "
+    "weights."
+)
 ABOUT_RUNNING = (
-    "A mark is the probability that a metric gave an answer before it was given, so one above 50% "
-    "was right. A line is the share that was right so far."
+    "Each mark is the probability that a metric gave your judgement before you made it, so a mark "
+    "above 50% is a correct prediction. Each line is the share of correct predictions so far."
 )
 
 
@@ -61,8 +65,8 @@ def prediction_sentence(answer: Answer) -> str:
     hit = float(hits(np.array(answer.probability)))
     result = {1.0: "predicted that", 0.5: "could not tell", 0.0: "expected the opposite"}[hit]
     return (
-        f"The metric {result}: it put the chance of this answer at {percent(answer.probability)} "
-        f"(Euclidean distance: {percent(answer.euclidean)})."
+        f"The metric {result}: it gave this judgement a probability of "
+        f"{percent(answer.probability)} (Euclidean distance: {percent(answer.euclidean)})."
     )
 
 
@@ -76,18 +80,21 @@ def training_sentence(inputs: Inputs) -> str:
             if spec.takes_judgements and spec.needs_outcome and spec.regresses == own.regresses
         ]
         return (
-            f"{training.title}, which is set to train, takes no answers or column weights. "
+            f"{training.title}, the chosen learner, takes no judgements or column weights. "
             f"{listing(takers)} learn from them and the outcome together."
         )
     if not own.needs_outcome:
-        return f"{training.title}, which is set to train, learns from what you say alone."
+        return (
+            f"{training.title}, the chosen learner, learns only from your judgements and column "
+            "weights."
+        )
     used = inputs.judgements_used(inputs.data.split)
-    answers = f"your {count(used, 'answer')} on training rows" if used else "your answers"
+    answers = f"your {count(used, 'judgement')} on training rows" if used else "your judgements"
     sentence = f"{training.title} will learn from {answers}, as well as from the outcome."
     if judging.judgement_weight == 0:
-        sentence = "Training leaves your answers out, since their weight is 0."
+        sentence = "Training leaves your judgements out, since their weight is 0."
     if judging.weights:
-        sentence += f" It takes your {count(len(judging.weights), 'column weight')}."
+        sentence += f" It uses your {count(len(judging.weights), 'column weight')}."
     return sentence
 
 

@@ -80,7 +80,7 @@ class CaseTable:
             same = i > 0 and not pd.isna(values[0]) and values[i] == values[0]
             cell = _text(texts[i]) + _track(places[i], places[0])
             cells.append(f"<td{' class=same' if same else ''}><div>{cell}</div></td>")
-        note = "<small>not learned from</small>" if style == "unused" else ""
+        note = "<small>not a feature</small>" if style == "unused" else ""
         width = max(map(len, texts))  # the numbers share it, so that their tracks are as long
         return (
             f'<tr class="{style}" style="--width:{width}ch"><th scope="row">{_text(name)}{note}'

@@ -24,7 +24,7 @@ def label_sentence(data: Prepared) -> str:
     if given:
         sentence += f" Of those, {given:,} {_was(given)} given in simlab."
     if corrected := len(data.corrections) - given:
-        sentence += f" Of the file's own, {corrected:,} {_was(corrected)} corrected."
+        sentence += f" Of the file's own labels, {corrected:,} {_was(corrected)} corrected."
     return sentence
 
 

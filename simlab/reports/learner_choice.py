@@ -9,8 +9,8 @@ from simlab.reports.choice_panels import choice_panels
 from simlab.reports.panel import Panel
 
 SO_FAR = (
-    "The candidates are scored inside the training rows, never on the test rows. Until one is "
-    "chosen, the run's model is the leader, as fitted on a part of those rows."
+    "The candidates are scored on a held-out part of the training rows, never on the test rows. "
+    "Until one is chosen, the run's model is the best candidate so far, fitted on the other part."
 )
 
 

@@ -19,8 +19,8 @@ from simlab.reports.verdicts import missed_classes, scarce_class
 MORE_TIME = 4
 RARER = 2  # class weights can help a class with at most half the rows of the largest
 TEST_ROWS_WEAR_OUT = (
-    "Each time that you choose by these test rows, they flatter the winner a little more. Confirm "
-    "your last choice on new rows."
+    "Each time that you choose a model by these test rows, the winner's score becomes a little "
+    "more optimistic. Confirm your final choice on new rows."
 )
 #: The arguments of `Study.compare` that set AutoMetric beside methods with no learned metric.
 WITH_A_FOREST: dict[str, Any] = {
@@ -50,7 +50,7 @@ class NextStep:
 
 BEND = NextStep(
     "Bend the space",
-    "Give each feature a learned curve, since a matrix can only stretch and turn.",
+    "Give each feature a learned curve, since a matrix can only stretch and turn the features.",
     "simlab train with --embedding spline",
     {"embedding": "spline"},
 )
@@ -87,7 +87,8 @@ TEST_ON_FOLDS = NextStep(
 )
 READ_AS_GRADES = NextStep(
     "Read them as grades",
-    "These classes seem to have an order. Read as grades, a near miss counts less than a far one.",
+    "These classes seem to have an order. If they are read as grades, a near miss is a smaller "
+    "mistake than a far one.",
     "simlab train with --outcome ordered",
     page="data",
 )
@@ -122,7 +123,7 @@ def setback(run: Run, others: Iterable[Run] = ()) -> Setback | None:
     if not losses:
         return None
     rival = min(losses, key=lambda key: losses[key])
-    title = titles[rival].replace("Always", "always answering")
+    title = titles[rival].replace("Always", "always predicting")
     score, p, test = evaluation.headline, leads[rival][1], "paired test"
     if score.name == "accuracy":
         ours, theirs = evaluation.disagreements(rival)
@@ -170,15 +171,16 @@ def flat_boundary_notice(inputs: Inputs) -> str:
     if len(inputs.data.table.classes) != 2:
         return ""
     return (
-        "With two classes and a matrix, the boundary between them is flat, whichever cases are the "
-        "references. Curves or a network can bend it."
+        "With two classes and a matrix, the boundary between them is flat, whatever the reference "
+        "cases are. Curves or a network can bend it."
     )
 
 
 def _split_by(column: str) -> NextStep:
     return NextStep(
         "Split by group and train again",
-        f"Keep all the rows of each '{column}' on one side, so that the score is for new ones.",
+        f"Keep all the rows of each '{column}' on one side, so that the score shows how the model "
+        "does on new ones.",
         f"simlab train with --group {shlex.quote(column)}",
         setup={"group": column},
     )

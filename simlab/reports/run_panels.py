@@ -62,13 +62,19 @@ def panels(
         yield from _landmarks(run, fold, problem, by_column)
     else:
         distance = "keeps the Euclidean distance" if spec.has_metric else "measures no distances"
-        about = f"This learner {distance}. The rows are shown by PCA."
+        about = (
+            f"This learner {distance}. The rows are projected by principal component analysis "
+            "(PCA)."
+        )
         yield Panel("before", "The training rows", about, run_projection(run, fold, None))
     if spec.weighs == "features":
-        about = f"{problems(run, fold)[problem]}: how much a step in each scaled feature adds."
+        about = (
+            f"{problems(run, fold)[problem]}: each bar is how much the model's output rises when "
+            "that scaled feature rises by 1."
+        )
         weights, names = model.learner_.coef_[problem], model.preprocessor_.names
         if by_column:
-            about += " A column of categories shows the most that a change of category adds."
+            about += " For a column of categories, it is the most that a change of category adds."
             weights, names = _by_column(weights, model.preprocessor_, np.ptp)
         bars = signed_bars(weights, names, "weight")
         yield Panel("feature-weights", "Feature weights", about, bars)
@@ -95,7 +101,8 @@ def _before_and_after(run: Run, fold: int, embedding: Embedding, epoch: int) -> 
     yield Panel(
         "before",
         "Before",
-        "The training rows under the Euclidean distance, by PCA.",
+        "The training rows under the Euclidean distance, projected by principal component analysis "
+        "(PCA).",
         run_projection(run, fold, None, epoch=0),
     )
     yield Panel(
@@ -114,13 +121,15 @@ def _landmarks(run: Run, fold: int, problem: int, by_column: bool) -> Iterator[P
     yield Panel(
         "landmarks",
         "Landmarks",
-        f"{name}: {len(used):,} of {len(alpha):,} carry weight. Grey rows have no label.",
+        f"{name}: {len(used):,} of {len(alpha):,} landmarks have a weight. Grey rows have no "
+        "label.",
         add_landmarks(view.figure(), view.projection.place(learner.landmarks_), alpha, names),
     )
     yield Panel(
         "landmark-weights",
         "Their weights α",
-        "A case's score is its similarity to each landmark, times that landmark's weight.",
+        "A case's score is the sum of its similarities to the landmarks, each multiplied by that "
+        "landmark's weight.",
         signed_bars(alpha[used], [names[j] for j in used], "α"),
     )
     parts, about = learner.feature_parts_
@@ -133,7 +142,8 @@ def _landmarks(run: Run, fold: int, problem: int, by_column: bool) -> Iterator[P
     yield Panel(
         "margins",
         "Margins",
-        "The labelled training rows. Above 0 a row is on its own side; from 1 it costs nothing.",
+        "These are the labelled training rows. A row with a margin above 0 is on its own class's "
+        "side, and one with a margin of 1 or more adds nothing to the loss.",
         margins_figure(margins[margins["Problem"] == name], run.inputs.data.table.classes),
     )
 
@@ -144,8 +154,8 @@ def _guarantees(run: Run, fold: int) -> Iterator[Panel]:
     yield Panel(
         "goodness",
         "(ε, γ, τ)-goodness",
-        "On the labelled training rows: a share τ of the landmarks separates the classes by a "
-        "margin γ, but for a mean loss ε.",
+        "On the labelled training rows, a share τ of the landmarks separates the classes by a "
+        "margin γ. The rows that fall short of that margin leave a mean loss ε.",
         goodness.goodness(learner, *train).round(4),
     )
     if learner.bounds_weights and len(split.test):
@@ -153,7 +163,7 @@ def _guarantees(run: Run, fold: int) -> Iterator[Panel]:
         shown = [*BOUND_COLUMNS, "Published bound", "Sound bound", "Sound is vacuous"]
         yield Panel(
             "bound",
-            "Theorem 2's bound, and the gap on the test rows",
+            "The JSL paper's bound (Theorem 2), and the gap on the test rows",
             " ".join(bounds.describe_bound(table)),
             table[shown].round(4),
         )

@@ -20,8 +20,8 @@ from simlab.reports.contents import StudyContents
 from simlab.reports.plots.curves import curves_figure
 
 OPTIMISTIC = (
-    "These figures are optimistic: reference cases or labels were chosen with rows of "
-    "every fold in view. Picked rows were kept for training in each fold."
+    "These figures are optimistic: whoever chose the reference cases or labels could see the test "
+    "rows of every fold. Picked rows were kept for training in each fold."
 )
 RUN_SCORES = ("score", "on the test rows", "Euclidean k-NN", "trivial answer")
 
@@ -54,7 +54,7 @@ def options_notice(inputs: Inputs, contenders: ComparisonSettings) -> str:
             "defaults."
         )
     if contenders.tune:
-        notice += " In each fold, tuning may then choose other values for a learner's main ones."
+        notice += " In each fold, tuning may then choose other values for a learner's main options."
     return notice
 
 

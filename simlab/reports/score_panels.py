@@ -61,8 +61,8 @@ def _about_scores(evaluation: Evaluation) -> str:
 
 def _tested(evaluation: Evaluation) -> str:
     if len(evaluation.folds) > 1:
-        return "The test rows of all folds, each under its own fold's final model."
-    return "The test rows, under the final model."
+        return "These are the test rows of all folds, each predicted by its own fold's final model."
+    return "These are the test rows, predicted by the final model."
 
 
 def _class_panels(run: Run, evaluation: Evaluation) -> Iterator[Panel]:
@@ -118,16 +118,16 @@ def _number_panels(run: Run, evaluation: Evaluation) -> Iterator[Panel]:
     yield Panel(
         "largest-misses",
         "The largest misses",
-        "Look these rows up: a slip in the table or a missing column often shows here first.",
+        "Look these rows up: an error in the table or a missing column often shows here first.",
         pd.DataFrame({"case": worst["case"].astype(str), **written}),
     )
 
 
 def _confusion(evaluation: Evaluation) -> Iterator[Panel]:
     ordered = evaluation.kind == "ordered"
-    about = f"{_tested(evaluation)} The diagonal is right"
+    about = f"{_tested(evaluation)} Correct predictions lie on the diagonal"
     about += ", and a cell far from it is a worse miss." if ordered else "."
-    about += " A colour shows the share of its row."
+    about += " A cell's colour shows its share of the true class."
     figure = confusion_figure(evaluation.confusion(), ordered)
     yield Panel("confusion-matrix", "Confusion matrix", about, figure)
 
@@ -163,25 +163,33 @@ def _threshold_curves(run: Run, evaluation: Evaluation) -> Iterator[Panel]:
         lines = [(code, "learned", titles["learned"], ACCENT, "solid")]
         if "knn" in titles and evaluation.ranks_rows("knn"):
             lines.append((code, "knn", titles["knn"], GREY, "dash"))
-        subject, prevalence = f"Looking for '{classes[code]}'.", sizes[code] / sizes.sum()
+        subject, prevalence = (
+            f"The curve is for detecting '{classes[code]}'.",
+            sizes[code] / sizes.sum(),
+        )
     else:
         rarest = np.sort(tested[np.argsort(sizes[tested], kind="stable")[:MOST_CLASS_CURVES]])
         lines = [(k, "learned", str(classes[k]), class_colour(k), "solid") for k in rarest]
-        which = "Each class" if len(rarest) == len(tested) else f"The {len(rarest)} rarest classes"
-        subject, prevalence = f"{which} against the rest.", None
+        which = (
+            "each class"
+            if len(rarest) == len(tested)
+            else f"each of the {len(rarest)} rarest classes"
+        )
+        subject, prevalence = f"There is a curve for detecting {which}.", None
     pairs = [_curves(evaluation, *line) for line in lines]
     yield Panel(
         "roc-curve",
         "ROC curve",
         f"{subject} A lower threshold finds more of the class, and raises more false alarms among "
-        "the other rows. The dot is how the model really answers. Upper left is best.",
+        "the other rows. The dot marks the model's actual predictions. The upper left corner is "
+        "best.",
         plots.roc_figure([roc for roc, _ in pairs]),
     )
     yield Panel(
         "precision-recall-curve",
         "Precision-recall curve",
         f"{subject} The more of the class is found, the more of the alarms are false. For a rare "
-        "class this tells more than the ROC curve. Upper right is best.",
+        "class this tells more than the ROC curve. The upper right corner is best.",
         plots.precision_recall_figure([precise for _, precise in pairs], prevalence),
     )
 

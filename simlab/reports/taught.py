@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from simlab.advice.weights_effect import Taught, effect_obstacle, measure_effect
+from simlab.advice.weights_effect import SUBJECTS, Taught, effect_obstacle, measure_effect
 from simlab.inputs.inputs import Inputs
 from simlab.inputs.judging import Judging
 from simlab.inputs.judging_review import answer_table
@@ -35,35 +35,39 @@ def sentences(inputs: Inputs) -> Iterator[str]:
             try:
                 yield measure_effect(inputs, of).sentence
             except ValueError as error:
-                yield f"What the {of} cost or gain could not be measured. {error}"
+                yield f"What the {SUBJECTS[of]} cost or gain could not be measured. {error}"
 
 
 def panels(inputs: Inputs) -> Iterator[Panel]:
     """The Questions page's figures, then the weights, any contradictions and every answer."""
     yield from judging_panels(inputs)
     if inputs.judging.teaches:
-        about = "The taught weight of each column, its plausible range, and any that was set."
+        about = (
+            "The table gives each column's taught weight, its plausible range, and any weight that "
+            "was set directly."
+        )
         yield Panel("weights", "The weights in numbers", about, _weights(inputs))
     answers = answer_table(inputs)
     if answers.empty:
         return
     answers.insert(0, "number", answers.index + 1)
-    flagged = answers.loc[answers["contradiction"] != "", ["number", "answer", "contradiction"]]
-    about = f"Answers that contradict the rest: {len(flagged):,} of {len(answers):,}."
+    answers = answers.rename(columns={"answer": "judgement"})
+    flagged = answers.loc[answers["contradiction"] != "", ["number", "judgement", "contradiction"]]
+    about = f"Judgements that contradict the rest: {len(flagged):,} of {len(answers):,}."
     yield Panel("contradictions", "Contradictions", about, flagged)
-    listed = answers[["number", "answer", "source"]].assign(
+    listed = answers[["number", "judgement", "source"]].assign(
         predicted=answers["probability"].round(2),
         note=np.where(answers["held_out"], "names a held-out row", ""),
     )
     about = (
-        "“Predicted” is the probability that the metric gave an answer before it was given. An "
-        "answer that names a held-out row is left out of training, and of the weights above."
+        "“Predicted” is the probability that the metric gave a judgement before it was made. A "
+        "judgement that names a held-out row is left out of training, and of the weights above."
     )
-    yield Panel("answers", "The answers", about, listed)
+    yield Panel("answers", "The judgements", about, listed)
 
 
 def _weights(inputs: Inputs) -> pd.DataFrame:
     table = weight_table(inputs).sort_values("weight", ascending=False, kind="stable")
-    kind = np.select([table["fixed"], table["said"].notna()], ["fixed", "a prior"], "")
+    kind = np.select([table["fixed"], table["said"].notna()], ["fixed", "a starting belief"], "")
     shown = table[["weight", "low", "high"]].round(2)
     return shown.assign(**{"set to": table["said"], "as": kind}).reset_index(names="column")

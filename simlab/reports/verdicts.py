@@ -34,12 +34,12 @@ def headline_sentence(run: Run) -> str:
     evaluation = run.evaluation
     assert evaluation is not None
     score = evaluation.headline
-    sentences = [f"{score.heading} on the test rows.", score.about]
+    sentences = [f"The headline score is the {score.title} on the test rows.", score.about]
     if score.name == "balanced_accuracy" and "trivial" in evaluation.methods:
         if run.inputs.training.scoring is None:
-            sentences.append("It leads because the classes are very unequal.")
+            sentences.append("It was chosen because the classes are very unequal.")
         sentences.append(
-            f"Plain accuracy is {evaluation.accuracy:.1%}, and always answering "
+            f"Plain accuracy is {evaluation.accuracy:.1%}, and always predicting "
             f"{trivial_answer(evaluation)} gets {evaluation.score('accuracy', 'trivial'):.1%}."
         )
     return " ".join(sentences)
@@ -76,12 +76,12 @@ def remarks(run: Run, fold: int = 0) -> list[str]:
         return sentences
     if covered := evaluation.coverage():
         sentences.append(
-            f"The {INTERVAL_LEVEL:.0%} intervals hold the truth for {covered.value:.1%} of the "
-            f"test rows (95% interval {interval_text(SCORES['accuracy'], covered)})."
+            f"The {INTERVAL_LEVEL:.0%} intervals contain the true outcome for {covered.value:.1%} "
+            f"of the test rows (95% interval {interval_text(SCORES['accuracy'], covered)})."
         )
         if (intervals := run.models[fold].intervals_) and intervals.source == OTHER_FITS:
             sentences.append(
-                "Each fold took their width from the other folds' errors, so that is no "
+                "Each fold took their width from the other folds' errors, so this is not an "
                 "independent check."
             )
     if flagged := evaluation.unfamiliar_share():
@@ -148,10 +148,10 @@ def _shifted(evaluation: Evaluation) -> str | None:
     if np.isnan(trivial) or trivial > SHIFTED_R2:
         return None
     return (
-        "The test rows' outcomes differ from those that were trained on, so always answering "
+        "The test rows' outcomes differ from those that were trained on, so always predicting "
         f"{trivial_answer(evaluation)} gets an R² of {SCORES['r2'].text(trivial)}. An R² of 0 "
-        f"would take the test rows' own mean, {number_text(answers.actual.mean())}, which no model "
-        "was told."
+        f"would need the test rows' own mean, {number_text(answers.actual.mean())}, which the "
+        "models never saw."
     )
 
 
@@ -163,7 +163,7 @@ def _against_trivial(evaluation: Evaluation) -> str | None:
     if np.isnan(lead) or (lead > TIE and (p < LEVEL or not own.low <= trivial <= own.high)):
         return None
     figures = f"its {score.title} is {score.text(own.value)}, against {score.text(trivial)}"
-    always = f"always answering {trivial_answer(evaluation)}"
+    always = f"always predicting {trivial_answer(evaluation)}"
     if lead <= TIE:
         return f"This model does no better than {always}: {figures}."
     rows = count(own.rows, "test row")
@@ -185,6 +185,7 @@ def _too_narrow(evaluation: Evaluation) -> str | None:
     if covered is None or covered.high >= INTERVAL_LEVEL - COVERAGE_SLACK:
         return None
     return (
-        f"The {INTERVAL_LEVEL:.0%} intervals are too narrow for these test rows: they hold the "
-        f"truth for only {covered.value:.1%}. The test rows may differ from the earlier ones."
+        f"The {INTERVAL_LEVEL:.0%} intervals are too narrow for these test rows: they contain the "
+        f"true outcome for only {covered.value:.1%}. The test rows may differ from the earlier "
+        "ones."
     )

@@ -129,9 +129,9 @@ class JudgingMixin(StudyState):
             answers, notes = judging_files.read(table, source, skip_unknown=skip_unknown)
             self._set_judging(self._with_question_kept().with_answers(answers))
             added = len(self.judging.answers) - before
-        summary = f"Imported {count(added, 'answer')}{f' from {name}' if name else ''}."
+        summary = f"Imported {count(added, 'judgement')}{f' from {name}' if name else ''}."
         if repeats := len(answers) - added:
-            summary += f" Passed over {repeats:,} that had been given already."
+            summary += f" Skipped {repeats:,} that the study already had."
         return [summary, *notes]
 
     # Weights
@@ -220,7 +220,7 @@ class JudgingMixin(StudyState):
             return place
         if not isinstance(place, Integral) or not 0 <= place < len(answers):
             raise ValueError(
-                f"There is no answer at the place {place!r}. The study has "
-                f"{count(len(answers), 'answer')}, and their places start at 0."
+                f"There is no judgement at position {place!r}. The study has "
+                f"{count(len(answers), 'judgement')}, and their positions start at 0."
             )
         return answers[place]

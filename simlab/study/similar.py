@@ -14,8 +14,8 @@ from simlab.phrases import listing
 
 FOLLOWED = 500  # a match that falls farther than this is no longer followed
 SHORTFALL = (
-    "Feedback changes the columns' weights, which all the cases share. One answer moves them only "
-    "so far, and no weights favour a case that differs more in every column."
+    "A judgement changes the column weights, which all the cases share. One judgement moves them "
+    "only a little, and no weights can favour a case that differs more in every column."
 )
 
 
@@ -53,7 +53,7 @@ def held_out_notice(inputs: Inputs, rows: Sequence[int]) -> str:
         return ""
     return (
         f"{listing(held)} {'is' if len(held) == 1 else 'are'} held out to test the models, so "
-        "training on this split leaves this out. The taught similarity follows it."
+        "training on this split leaves this judgement out. The taught metric still uses it."
     )
 
 

@@ -90,7 +90,8 @@ class TorchTrainer:
             return AveragedState(shape, basis, np.stack([start, zeros, zeros, start]), seed)
         if earlier.weights.shape != (4, len(start)):
             raise ValueError(
-                "To resume with warm_start, the last fit must have learned as many references."
+                "To resume with warm_start, the last fit must have learned the same number of "
+                "reference cases."
             )
         return earlier
 

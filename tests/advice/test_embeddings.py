@@ -97,7 +97,7 @@ def test_two_classes_get_the_note_that_suits_the_embedding(rings, wine):
     assert "flat plane" in two_class_note(rings.advice.assessment)
     rings.set_training(embedding="network")
     note = two_class_note(rings.advice.assessment)
-    assert "mean and scatter in the learned space" in note
+    assert "picks matter in the learned space" in note
     assert "flat plane" not in note
 
 

@@ -74,7 +74,7 @@ def test_a_study_of_unequal_classes_leads_with_balanced_accuracy():
     assert study.advice.trivial() == pytest.approx(0.5)
     columns = study.advice.baselines().columns.tolist()
     assert columns == ["references", "accuracy", "balanced_accuracy", "loss"]
-    assert "Class weights, on the Train page" in aims_note(study.inputs)
+    assert "set Class weights on the Train page" in aims_note(study.inputs)
     study.set_training(class_weight="balanced")
     weighted = study.advice.score()
     history = study.advice.history()

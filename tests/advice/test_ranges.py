@@ -259,7 +259,7 @@ def test_bad_input_is_named(wine):
     for message, call in {
         "two different outcomes": lambda: run_trial(prices, prices.picks([0])),
         "must hold numbers": lambda: prices.picks([], (X[:1], ["dear"])),
-        "point needs a label": lambda: prices.picks([], (X[:1], [None])),
+        "case needs a label": lambda: prices.picks([], (X[:1], [None])),
         "not among the grades": lambda: grades.picks([], (X[:1], ["awful"])),
         "no score 'accuracy'": lambda: Bench(X, y, outcome="number", scoring="accuracy"),
         "can have class weights": lambda: Bench(X, y, outcome="number", class_weight="balanced"),

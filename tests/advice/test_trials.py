@@ -105,7 +105,7 @@ def test_bad_input_is_named(mixed):
         "mask of 2 values": lambda: bench.picks([True, False]),
         "must be a pair": lambda: bench.picks([], X),
         "include 'fig'": lambda: bench.picks([], (X[:1], ["fig"])),
-        "point needs a label": lambda: bench.picks([], (X[:1], [None])),
+        "case needs a label": lambda: bench.picks([], (X[:1], [None])),
         "given together": lambda: Bench(X, y, X),
         "must not repeat": lambda: Bench(X.set_axis([0] * 60), y),
         "only one class": lambda: Bench(X, ["a"] * 60),

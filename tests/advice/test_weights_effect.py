@@ -113,7 +113,7 @@ def test_the_stand_in_is_named_with_its_reason(monkeypatch):
     study.pick(study.split.train[:1])
     assert "cannot train on the reference set" in study.weights_effect().stand_in
     study.set_training(learner="lmnn")
-    assert study.weights_effect().stand_in == "LMNN takes no weights or answers"
+    assert study.weights_effect().stand_in == "LMNN takes no judgements or column weights"
     with pytest.raises(ValueError, match="only the stand-in"):
         study.weights_effect(stand_in=False)
 
@@ -121,7 +121,7 @@ def test_the_stand_in_is_named_with_its_reason(monkeypatch):
 def test_with_no_outcome_the_weights_are_judged_by_left_out_answers():
     study = study_of("none")
     study.set_weights({"signal": 0}, fixed=True)
-    with pytest.raises(ValueError, match="checked against answers"):
+    with pytest.raises(ValueError, match="checked against judgements"):
         study.weights_effect()
     answer_by_signal(study, 40)
     free = Model(TripletMetric(), random_state=study.inputs.data.setup.seed)
@@ -129,7 +129,7 @@ def test_with_no_outcome_the_weights_are_judged_by_left_out_answers():
     effect = study.weights_effect()
     assert effect.value_without == pytest.approx(np.mean(free.learner_.leave_one_out() > 0.5))
     assert (effect.verdict, effect.rows) == ("hurts", 40)
-    assert "on 40 answers" in effect.sentence
+    assert "on 40 judgements" in effect.sentence
     study.clear_weights()
     assert study.answers_effect().verdict == "helps"
 
@@ -138,7 +138,7 @@ def test_nothing_to_measure_is_refused_with_its_cause():
     study = study_of(validation=0)
     with pytest.raises(ValueError, match="No column has been given a weight"):
         study.weights_effect()
-    with pytest.raises(ValueError, match="no answer on the training rows"):
+    with pytest.raises(ValueError, match="no judgement on the training rows"):
         study.answers_effect()
     study.set_weights({"signal": 4})
     with pytest.raises(ValueError, match="no labelled validation rows"):
@@ -164,7 +164,7 @@ def test_the_preview_gives_the_same_effect_and_knows_when_it_is_out_of_date():
     assert preview.is_for(study.inputs)
     study.set_weights({"signal": 2})
     assert not preview.is_for(study.inputs)
-    assert "no answer" in EffectPreview(study.inputs, "answers").wait().problem
+    assert "no judgement" in EffectPreview(study.inputs, "answers").wait().problem
 
 
 @pytest.mark.slow

@@ -32,7 +32,7 @@ def test_click_a_case_give_feedback_reload_and_download(visitor):
     visitor.sees("Taught by 1 judgement")
     expect(page.get_by_role("combobox", name="Case")).to_have_value(f"row {row + 1}")
 
-    page.get_by_text("Use this similarity elsewhere").click()
+    page.get_by_text("Use this metric elsewhere").click()
     form = json.loads(visitor.download("Download as JSON").read_text())
     weights = {column["column"]: round(column["weight"], 6) for column in form["columns"]}
     assert weights == visitor.saved().taught.learner_.weights_.round(6).to_dict()

@@ -139,7 +139,7 @@ def test_many_repeated_categories_get_no_warning():
 def test_an_ordered_category_is_its_rank():
     fitted = fit(pd.Categorical(["large", "small", "large", None], SIZES, ordered=True))
     assert encode(fitted, ["huge", "medium", None, "tiny"]) == [[3], [1], [2], [2]]
-    assert "'tiny', which its order lacks" in fitted.warnings_for({"a": "tiny"})[0]
+    assert "'tiny', which is not among its ordered values" in fitted.warnings_for({"a": "tiny"})[0]
     points = pd.DataFrame({"a (rank)": [1, 2.3]})
     assert fitted.describe(points)["a"].tolist() == ["medium", "about large"]
     assert encode(fit(pd.Categorical([5, 1], [5, 2, 1], ordered=True)), [1, "2"]) == [[2], [1]]

@@ -76,7 +76,7 @@ def test_a_learner_that_failed_on_a_fold_is_not_ranked_and_costs_the_others_noth
     assert result.summary()["rows"].to_dict() == {"c": 160, "b": 160}
     assert result.baseline == "b"
     assert verdict(result).startswith("c leads")
-    assert "Not ranked, for want of a result on every fold: a." in cautions(result)
+    assert "Not ranked, because a fold has no result: a." in cautions(result)
 
 
 def test_a_fold_on_which_all_fail_is_left_out_for_all(wine):
@@ -133,8 +133,8 @@ def test_a_model_scores_what_it_does_in_cross_validation(wine):
 def test_a_class_with_fewer_rows_than_a_point_states_is_named(wine):
     result = plan_comparison(["logistic"], wine.features, wine.labels, 2, label_counts=[5, 25])
     assert result.notices == [
-        "The points at 25 per class have fewer for some of 'cultivar_3': a training fold has as "
-        "few as 24 rows of a class."
+        "At 25 per class, the curve uses fewer rows than that for some of 'cultivar_3', because a "
+        "training fold has as few as 24 rows of one class."
     ]
 
 

@@ -69,7 +69,7 @@ def test_a_more_readable_candidate_wins_only_within_noise():
         return choice.choose({k: choice.Tried(v, v < 0.5, 0.0) for k, v in losses.items()})
 
     assert chosen(0.009 * choice.TIE)[0] == "plain"
-    assert "within noise" in chosen(0.009 * choice.TIE)[1]
+    assert "could be chance" in chosen(0.009 * choice.TIE)[1]
     assert chosen(0.011 * choice.TIE)[0] == "opaque"
 
 

@@ -79,7 +79,7 @@ def test_units_unlabelled_rows_and_heartbeats_change_nothing(monkeypatch):
 
 
 def test_it_starts_euclidean_and_says_when_the_rounds_run_out(scaled):
-    with pytest.warns(SimlabWarning, match="not converged after 2 rounds"):
+    with pytest.warns(SimlabWarning, match="not converged after 2 epochs"):
         fitted = ITML(max_iter=2, random_state=0).fit(*scaled)
     assert np.array_equal(fitted.history_.matrices[0], np.eye(13))
     assert fitted.n_iter_ == fitted.history_.last_epoch == 2

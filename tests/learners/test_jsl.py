@@ -135,7 +135,7 @@ def test_jsl_finds_two_rings_among_ten_noise_features():
 
 def test_jsl_says_when_its_rounds_run_out_and_with_none_is_bbs():
     X, y = blobs(60, 5)
-    with pytest.warns(SimlabWarning, match="still improving after 1 round"):
+    with pytest.warns(SimlabWarning, match="still improving after 1 epoch"):
         JSL(max_iter=1, random_state=0).fit(X, y)
     np.testing.assert_array_equal(
         JSL(max_iter=0, random_state=0).fit(X, y).alpha_, BBS(random_state=0).fit(X, y).alpha_

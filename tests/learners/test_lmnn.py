@@ -130,7 +130,7 @@ def test_the_units_do_not_matter(unit):
 
 
 def test_it_starts_euclidean_and_says_when_the_rounds_run_out(scaled):
-    with pytest.warns(SimlabWarning, match="not converged after 2 rounds"):
+    with pytest.warns(SimlabWarning, match="not converged after 2 epochs"):
         fitted = LMNN(max_iter=2).fit(*scaled)
     start = fitted.history_.matrices[0]
     np.testing.assert_allclose(start / start[0, 0], np.eye(13))

@@ -115,7 +115,7 @@ def test_a_saved_fit_resumes_to_the_unbroken_result(wine, early_stopping):
     [
         ({"n_components": 2}, "as they were"),
         ({"diagonal": True}, "as they were"),
-        ({"per_class": 2}, "as many for each class"),
+        ({"per_class": 2}, "the same number per class"),
         ({"n_components": 14, "warm_start": False}, "only 13 features"),
         ({"n_components": 2, "diagonal": True}, "unset n_components"),
         ({"weight_decay": -1}, "'weight_decay' parameter"),

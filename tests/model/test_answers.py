@@ -152,7 +152,7 @@ def test_no_cases_are_claimed_where_none_decide(cars):
     why = explain(fitted(PCA(2), X, y, SVR()), X.iloc[0])
     assert "weight" not in why.cases
     assert "only the most similar" in str(why)
-    with pytest.raises(ValueError, match="no exact split"):
+    with pytest.raises(ValueError, match="cannot be split exactly"):
         why.columns()
 
 
@@ -246,7 +246,7 @@ def test_a_vote_under_class_weights_adds_up_and_is_not_called_a_chance(screening
         assert results[f"vote: {label}"][0] == pytest.approx(vote, rel=1e-6)
         assert why.voters(label)["weight"].sum() == pytest.approx(vote, rel=1e-6)
     assert results["nearest 1 weight"][0] == pytest.approx(weights[distances.idxmin()], rel=1e-6)
-    assert "The vote is under class weights" in str(why)
+    assert "The vote uses class weights" in str(why)
 
 
 @pytest.mark.parametrize("learner", [Logistic(), KNN(9)], ids=lambda each: type(each).__name__)

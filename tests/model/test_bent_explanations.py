@@ -115,7 +115,7 @@ def test_a_network_makes_no_claim_by_column(named, learner):
     why = explain(model, named[0].iloc[0])
     assert why.contributions is None
     for ask in (lambda: why.columns("pear"), lambda: why.gap):
-        with pytest.raises(ValueError, match="no exact split by column"):
+        with pytest.raises(ValueError, match="cannot be split exactly by column"):
             ask()
 
 

@@ -111,7 +111,8 @@ def test_a_given_threshold_is_for_the_rarer_class_and_changes_no_probability():
     assert_array_equal(model.predict_proba(TEST[0]), votes)
     assert_array_equal(model.predict(TEST[0]) == "ill", votes[:, 0] >= 0.2)
     assert model.decision_.sentence == (
-        "The model predicts 'ill' when its probability is 20% or more. That threshold was given."
+        "The model predicts 'ill' when its probability is 20% or more. That threshold was set by "
+        "hand."
     )
 
 

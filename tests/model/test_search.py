@@ -179,7 +179,7 @@ def test_neither_a_gap_nor_another_unknown_value_satisfies_a_requirement(model):
     common = model.preprocessor_.fills["body"]
     cases = CARS.head(4).assign(body=[None, common, "bus", "tram"])
     assert model.nearest({"body": common}, cases, 1, "body")["case"].tolist() == ["car 1"]
-    with pytest.warns(SimlabWarning, match="'tram', unseen"):
+    with pytest.warns(SimlabWarning, match="'tram', which training never saw"):
         assert model.nearest({"body": "tram"}, cases, 1, "body")["case"].tolist() == ["car 3"]
     found = model.index(cases).search({"body": "Van", "age": 1}, must_match="body")
     assert found.frame.empty
@@ -196,7 +196,7 @@ def test_a_query_that_cannot_be_answered_costs_the_others_nothing(model):
 
 
 def test_a_grade_that_the_order_lacks_counts_as_empty(model):
-    with pytest.warns(SimlabWarning, match="'mint', which its order lacks"):
+    with pytest.warns(SimlabWarning, match="'mint', which is not among its ordered values"):
         found = model.nearest({"age": 3, "state": "mint"}, CARS)
     pd.testing.assert_frame_equal(found, model.nearest({"age": 3}, CARS))
 

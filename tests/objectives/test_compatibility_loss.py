@@ -75,7 +75,7 @@ def test_labels_can_be_any_values_and_the_type_is_kept():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"y": [0, 5]}, "no reference for the class '5'"),
+        ({"y": [0, 5]}, "no reference case for the class '5'"),
         ({"y_ref": [0, 0, 0]}, "two classes or more"),
         ({"y": [0]}, "one class for each of 2 rows"),
         ({"z": torch.ones(2, 3)}, "3 columns, but z_ref has 2"),

@@ -73,7 +73,7 @@ def test_the_pages_follow_the_fold(divided):
     assert "Each column's effect" in said(app.subheader)
     assert "M = LLᵀ" not in said(app.subheader)
     assert "mean correlation" in said(go(app, "convergence").caption)
-    assert "each two values" in said(go(app, "export").caption)
+    assert "each pair of values" in said(go(app, "export").caption)
 
 
 @pytest.mark.parametrize(
@@ -103,8 +103,8 @@ def test_a_run_halted_before_it_chose_says_so(orchard):
     wait_until(lambda: run.models)
     run.stop()
     assert run.wait().choosing
-    assert "leader so far" in next(choice_panels(run)).about
-    assert b"leader so far" in report(study)
+    assert "best candidate so far" in next(choice_panels(run)).about
+    assert b"best candidate so far" in report(study)
     assert b"will differ" in export_bytes(run, "notebook", 0)
     assert not repeated(run)["model"].learner_.choosing_
     assert all(export_bytes(run, name, 0) for name in exports_of(run))

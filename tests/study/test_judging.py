@@ -37,7 +37,7 @@ def test_answers_teach_the_metric_what_the_judge_looks_at(study):
     assert score.right > score.euclidean_right
     assert score.interval[0] < score.accuracy < score.interval[1]
     assert score.to_frame()["accuracy"].iloc[-1] == score.accuracy
-    assert f"{score.right:g} of your 15 answers" in score.sentence
+    assert f"{score.right:g} of your 15 judgements" in score.sentence
     assert "least sure" in score.sentence
 
 
@@ -231,7 +231,7 @@ def test_a_weight_waits_while_its_column_is_the_group():
         (lambda study: study.judge(0, -1, 2), "from 0 to 59"),
         (lambda study: study.judge_pair("H-001", 2, similar=True), "positions"),
         (lambda study: study.judge(0, 1, 2, source="guess"), "source"),
-        (lambda study: study.remove_answers([0, 1]), "no answer at the place 1"),
+        (lambda study: study.remove_answers([0, 1]), "no judgement at position 1"),
         (lambda study: study.reverse_answer(0), "no opposite"),
         (lambda study: study.set_weights({"area": 2, "roof": 1}), "no feature 'roof'"),
         (lambda study: study.set_weights({"area": -1}), "weight of 'area'"),

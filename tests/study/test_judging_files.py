@@ -37,8 +37,8 @@ def test_answers_find_their_rows_in_a_sorted_table_and_never_double(dropped, tmp
     study.export_answers(tmp_path / "answers.csv")
     notes = other.import_answers(tmp_path / "answers.csv")
     assert said(other) == said(study)
-    assert ("at other row numbers" in notes[-1]) == bool(dropped)
-    assert "Passed over 4" in other.import_answers(tmp_path / "answers.csv")[0]
+    assert ("by matching values" in notes[-1]) == bool(dropped)
+    assert "Skipped 4" in other.import_answers(tmp_path / "answers.csv")[0]
     assert (len(other.judging.answers), other.running_score().count) == (4, 0)
 
 
@@ -98,7 +98,7 @@ def test_no_line_is_taken_for_units_or_a_total():
     for first in range(3, 6):
         study.judge(first, first + 1, first + 2)
     study.judge_pair(2, 3, similar=False)
-    assert other.import_answers(study.export_answers()) == ["Imported 5 answers."]
+    assert other.import_answers(study.export_answers()) == ["Imported 5 judgements."]
 
 
 def test_a_file_typed_in_a_spreadsheet():

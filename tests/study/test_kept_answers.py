@@ -37,7 +37,7 @@ def test_they_follow_sorted_rows_and_renamed_columns(study):
         "fixed_weights": {"walls": 0},
         "judgement_weight": 2,
     }
-    assert "Kept 5 answers and 2 column weights from houses.csv." in study.carryover.followed
+    assert "Kept 5 judgements and 2 column weights from houses.csv." in study.carryover.followed
 
 
 @pytest.mark.parametrize("rows", [slice(None, None, -1), slice(1, None)])
@@ -65,7 +65,7 @@ def test_answers_on_nearly_every_row_leave_a_new_outcome_its_test_rows(wine):
 def test_what_does_not_fit_is_set_aside_and_returns(study):
     before = said(study)
     notes = study.open_file(csv(houses().drop(index=11, columns="walls")), "short.csv")
-    assert f"Set aside 1 answer on {houses()['ID'][11]}" in notes[0]
+    assert f"Set aside 1 judgement on {houses()['ID'][11]}" in notes[0]
     assert "1 column weight ('walls')" in notes[1]
     assert (said(study), study.judging.weights) == (before[:4], {"age": 3})
     study.remove_answers([0])
@@ -77,7 +77,7 @@ def test_what_does_not_fit_is_set_aside_and_returns(study):
 
 def test_they_wait_while_another_table_is_in_use(study, wine):
     before = said(study)
-    assert "Set aside 5 answers and 2 column weights" in study.set_table(wine)[0]
+    assert "Set aside 5 judgements and 2 column weights" in study.set_table(wine)[0]
     assert study.judging.is_blank
     study = reopened(study)
     study.go_back()
@@ -122,7 +122,7 @@ def test_a_study_opens_without_answers_that_are_damaged(study):
     members = archive.from_zip(study.to_bytes())
     members[archive.unpack(members)["inputs"]["judging"]] = b"spoilt"
     opened, losses = Study.load_with_losses(archive.to_zip(members))
-    assert [loss.split(" could not")[0] for loss in losses] == ["The answers and column weights"]
+    assert [loss.split(" could not")[0] for loss in losses] == ["The judgements and column weights"]
     assert opened.table.fingerprint == study.table.fingerprint
     assert opened.judging.is_blank
 

@@ -52,7 +52,7 @@ def test_a_learner_without_a_warm_start_resumes_to_the_same_end(wine, name):
 def test_picks_and_generated_points_become_landmarks_even_without_labels(orchard):
     study = Study(orchard)
     study.set_training(learner="jsl", landmarks="picked")
-    with pytest.raises(ValueError, match="reference set, which is empty"):
+    with pytest.raises(ValueError, match="reference set, but that is empty"):
         study.train()
     study.generate("kmeans", per_class=1)
     unlabelled = int(np.flatnonzero(orchard.labels.isna())[0])

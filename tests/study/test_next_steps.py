@@ -37,7 +37,7 @@ def test_a_flat_boundary_clearly_loses_on_rings_and_bending_it_helps(study):
     ours, theirs = run.evaluation.disagreements("knn")
     assert (lost.clear, lost.step) == (True, BEND)
     assert f"{theirs - ours} test rows behind a baseline: Euclidean 3-NN" in lost.verdict
-    assert "flatter the winner" in str(lost)
+    assert "a little more optimistic" in str(lost)
     bent = study.train_again(run, **lost.step.settings, epochs=50).wait()
     assert bent.evaluation.accuracy > run.evaluation.accuracy + 0.2
 
@@ -56,7 +56,7 @@ def test_a_tie_or_a_win_is_no_setback(study):
 
 def test_the_commonest_class_is_a_baseline_too(study):
     lost = setback(with_mistakes(study.runs[0], learned=range(35)))
-    assert "always answering the commonest class" in lost.verdict
+    assert "always predicting the commonest class" in lost.verdict
 
 
 def test_an_unfinished_run_is_not_judged(study):

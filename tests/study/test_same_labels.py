@@ -143,7 +143,7 @@ def test_a_comparison_uses_the_picked_landmarks(wine, fits, references, landmark
 def test_jsl_scores_in_a_comparison_what_it_does_on_train(orchard):
     study = Study(orchard)
     study.set_training(learner="jsl", landmarks="picked", epochs=2, folds=2)
-    with pytest.raises(ValueError, match="reference set, which is empty"):
+    with pytest.raises(ValueError, match="reference set, but that is empty"):
         study.compare(["jsl"])
     study.pick([int(np.flatnonzero(orchard.labels.isna())[0])])
     pick_per_class(study, 1)

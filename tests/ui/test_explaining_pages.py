@@ -43,9 +43,9 @@ def test_the_voters_of_any_class_are_shown(marked_up, embedding):
         assert f"add up to the class's vote, {voters['weight'].sum():.2%}" in said(app.caption)
         total += voters["weight"].sum()
     assert total == pytest.approx(1)
-    assert ("no exact split" in said(app.caption)) == (embedding == "network")
+    assert ("cannot be split exactly" in said(app.caption)) == (embedding == "network")
     assert "calibrated on validation rows" in said(app.caption)
-    assert "Calibration is why it can differ from the share of the vote" in said(app.caption)
+    assert "so it can differ from the share of the vote" in said(app.caption)
     assert "energy" not in said(app.markdown) + said(app.caption)
 
 

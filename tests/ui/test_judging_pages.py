@@ -51,7 +51,7 @@ def test_a_file_of_answers_is_imported_or_explained_beside_its_box(wine):
     assert app.error
     assert not study_of(app).judging.answers
     upload(app, "answers.csv", source.export_answers())
-    assert "Imported 3 answers" in said(app.info)
+    assert "Imported 3 judgements" in said(app.info)
     assert app.dataframe[0].value["No."].tolist() == [3, 2, 1]
     labelled(app.number_input, "Weight of the judgements").set_value(2.5).run()
     assert study_of(app).judging.judgement_weight == 2.5

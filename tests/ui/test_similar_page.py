@@ -111,11 +111,11 @@ def test_feedback_on_a_run_says_when_it_will_count():
     held_out = int(study.split.test[0])
     labelled(app.button, "Similar").click().run()
     assert shown(app)["case"].tolist() == before
-    assert "Training again takes the feedback in" in said(app.info)
+    assert "To use your judgements, train again" in said(app.info)
     app = choose(app, "Case", held_out)
     labelled(app.button, "Similar").click().run()
     assert f"{rows.index[held_out]} " in said(app.toast)
-    assert "training on this split leaves this out" in said(app.toast)
+    assert "training on this split leaves this judgement out" in said(app.toast)
 
 
 def test_feedback_on_a_held_out_row_moves_the_search_and_nothing_that_is_scored():
@@ -134,7 +134,7 @@ def test_feedback_on_a_held_out_row_moves_the_search_and_nothing_that_is_scored(
 def test_a_saved_model_searches_another_table_for_a_file_of_queries():
     table = cars()
     model = Model(KNN()).fit(table.features[["miles", "age"]], table.features["rank"])
-    app = choose(visit("similar", Study(table)), "Similarity", "saved")
+    app = choose(visit("similar", Study(table)), "Metric", "saved")
     assert upload(app, "a.model", b"not a model").error
     labelled(app.button, "Use another file").click().run()
     app = choose(upload(app, "a.model", model.to_bytes()), "Search in", "file")

@@ -94,8 +94,8 @@ class Category(Encoder):
         if not unknown:
             return []
         return [
-            f"The column '{self.column}' holds {name_all(unknown)}, unseen or too rare in "
-            "training. Such rows count as matching none of its known values."
+            f"The column '{self.column}' holds {name_all(unknown)}, which training never saw, or "
+            "saw too rarely. Such rows count as matching none of its known values."
         ]
 
 

@@ -90,8 +90,8 @@ class Number(Encoder):
             where = f"far from the training rows, whose median is {self._text(self.fill)}"
         cells = self._cells(values, np.flatnonzero(far), column.index)
         return [
-            f"The column '{self.column}' holds {cells}, {where}. Check for a slip, another unit "
-            "or a code for a missing value: a result that rests on it cannot be trusted."
+            f"The column '{self.column}' holds {cells}, {where}. Check for a typing error, another "
+            "unit or a code for a missing value: a result that rests on it cannot be trusted."
         ]
 
     def _read(self, column: pd.Series) -> np.ndarray:
@@ -118,13 +118,16 @@ class Number(Encoder):
 
     def _wild_notice(self, values: np.ndarray, rows: np.ndarray, index: pd.Index) -> str:
         if self.capped:
-            effect = "Such values are left out of the scaling, and count as just beyond the rest."
+            effect = (
+                "Such values are left out of the scaling, and are capped just outside the range of "
+                "the others."
+            )
         else:
             effect = "Without scaling, such values dominate the distances."
         return (
             f"The column '{self.column}' holds {self._cells(values, rows, index)}, far from all "
-            f"its other values. {effect} If they are slips or codes for a missing value, correct "
-            "them or leave their cells empty."
+            f"its other values. {effect} If they are typing errors or codes for a missing value, "
+            "correct them or leave their cells empty."
         )
 
 

@@ -59,6 +59,6 @@ class OrderedCategory(Encoder):
         if not unknown:
             return []
         return [
-            f"The column '{self.column}' holds {name_all(unknown)}, which its order lacks. Such "
-            f"rows count as having its median, '{self.fill}'."
+            f"The column '{self.column}' holds {name_all(unknown)}, which is not among its ordered "
+            f"values. Such rows count as having its median, '{self.fill}'."
         ]

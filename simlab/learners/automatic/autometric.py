@@ -61,8 +61,8 @@ class AutoMetric(LabelledScoreMixin, Chooser):
     spec = Spec(
         "auto",
         "AutoMetric",
-        "Tries several metric learners on the training rows, and keeps the most accurate, or an "
-        "easier one to read that does as well.",
+        "Tries several metric learners on the training rows, and keeps the most accurate, or one "
+        "that does as well and is easier to interpret.",
         options=options.AUTOMETRIC,
         epochs="epochs",
         settles=True,

@@ -78,12 +78,20 @@ def brier_losses(probabilities: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return np.square(probabilities - truth).sum(axis=1) / 2
 
 
-def choose(tried: dict[str, Tried], score: Score | None = None) -> tuple[str, str]:
+def loss_title(regresses: bool) -> str:
+    """What pages call the candidates' ``loss``, which is not the loss that they train on."""
+    return "relative error" if regresses else "Brier score"
+
+
+def choose(
+    tried: dict[str, Tried], score: Score | None = None, *, regresses: bool = False
+) -> tuple[str, str]:
     """The first of the candidates that tie with the best, and a sentence that says why.
 
     They are judged by the ``score`` if the validation rows have one, and otherwise by their loss.
     """
-    losses, merit = {title: result.losses for title, result in tried.items()}, "lowest loss"
+    losses = {title: result.losses for title, result in tried.items()}
+    merit = f"lowest {loss_title(regresses)}"
     if score is not None:
         terms = {title: (each.other_terms or {}).get(score.name) for title, each in tried.items()}
         known = {t: own for t, own in terms.items() if own is not None and np.isfinite(own).all()}
@@ -93,12 +101,18 @@ def choose(tried: dict[str, Tried], score: Score | None = None) -> tuple[str, st
     best = min(losses, key=lambda title: losses[title].mean())
     chosen = next(title for title in losses if _ties(losses[title], losses[best]))
     rows = count(len(losses[best]), "training row")
-    lowest = f"“{best}” had the {merit} on {rows} that the trials held out."
+    lowest = (
+        f"“{best}” had the {merit} on {rows} that were held out while the candidates were tried."
+    )
     if len(tried) == 1:
         return chosen, f"“{chosen}” is the only candidate that has been tried."
     if chosen == best:
         return chosen, lowest
-    return chosen, f"{lowest} “{chosen}” is preferred, as it is within noise and easier to read."
+    return (
+        chosen,
+        f"{lowest} “{chosen}” was chosen instead, because it is easier to interpret and the "
+        "difference could be chance.",
+    )
 
 
 def score_table(

@@ -176,7 +176,7 @@ class Chooser(MetricLearner):
             lack = "There is no" if self.spec.regresses else "No class has a"
             self.choice_reason_ = (
                 f"{lack} row to spare for validation, so “{self._title}” was taken, as the easiest "
-                "to read."
+                "to interpret."
             )
             return
         if self._tried:
@@ -188,7 +188,9 @@ class Chooser(MetricLearner):
             self._seconds += clock() - began
             if title not in self._tried:
                 return
-            self._title, self.choice_reason_ = choice.choose(self._tried, self._criterion(problem))
+            self._title, self.choice_reason_ = choice.choose(
+                self._tried, self._criterion(problem), regresses=self.spec.regresses
+            )
             self._adopt(self._leaders[self._title])
             yield 0
 

@@ -181,7 +181,7 @@ class Logistic(_Linear):
     spec = Spec(
         "logistic",
         "Logistic regression",
-        "Weighs the features to give each class a probability. Often hard to beat.",
+        "Weighs the features to give each class a probability. It is often hard to beat.",
         options=(options.STRENGTH,),
         grid={"C": powers(-3, 3)},
         weighs="features",

@@ -210,10 +210,25 @@ class RandomForest(_TreeClassifier, Forest):
     spec = Spec(
         "forest",
         "Random forest",
-        "Many decision trees vote. It is often the most accurate, but it has no similarity.",
+        "Many decision trees vote. It is often the most accurate, but it has no metric, so it "
+        "cannot say which cases are alike.",
         options=(
-            Option("n_estimators", "Trees", "More trees are steadier, and slower.", 1, 2000, 50),
-            Option("min_samples_leaf", "Rows per leaf", "Larger leaves are steadier.", 1, 1000),
+            Option(
+                "n_estimators",
+                "Trees",
+                "More trees give steadier predictions, but take longer.",
+                1,
+                2000,
+                50,
+            ),
+            Option(
+                "min_samples_leaf",
+                "Rows per leaf",
+                "The fewest training rows that a leaf of a tree may hold. Larger leaves give "
+                "steadier predictions.",
+                1,
+                1000,
+            ),
         ),
         grid={"min_samples_leaf": [3, 10]},
         needs_scaling=False,
@@ -243,9 +258,17 @@ class HistogramBoosting(_TreeClassifier, Boosting):
     spec = Spec(
         "boosting",
         "Histogram boosting",
-        "Adds small trees, each of which corrects those before it. It has no similarity.",
+        "Adds small trees, each of which corrects those before it. It has no metric, so it cannot "
+        "say which cases are alike.",
         options=(
-            Option("n_rounds", "Rounds", "Each adds a tree, or one for every class.", 1, 2000, 50),
+            Option(
+                "n_rounds",
+                "Rounds",
+                "Each round adds one tree, or one tree per class.",
+                1,
+                2000,
+                50,
+            ),
             Option("learning_rate", "Learning rate", "The weight of each tree.", 0.001, 1.0, 0.05),
         ),
         grid={"learning_rate": [0.03, 0.3]},

@@ -28,7 +28,8 @@ class CCoSiL(CoSiL):
     spec = Spec(
         "ccosil",
         "CCoSiL",
-        "Like XCoSiL, with every training row as a reference case. Slower on large tables.",
+        "Works like XCoSiL, but with every training row as a reference case. It is slower on large "
+        "tables.",
         options=options.COSIL,
         shown=2,
         grid={"learning_rate": [0.003, 0.03]},

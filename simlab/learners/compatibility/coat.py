@@ -40,7 +40,8 @@ class CoAT(EnergyClassifier, CaseKeeper):
     spec = Spec(
         "coat",
         "CoAT",
-        "Learns no metric. Predicts the class that adds the fewest violated triplets.",
+        "Learns no metric. Predicts the class that least often breaks the rule that cases which "
+        "are alike have the same class.",
         embedding=Identity,
         keeps_every_row=True,
     )

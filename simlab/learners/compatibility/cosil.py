@@ -36,7 +36,10 @@ from simlab.training.trainer import Schedule, State, Trainer
 LEARNED_DECAY, BENT_DECAY = 0.01, 0.3
 HEADS = 4  # of a network: half of SoftNN's, since it trains for twice the epochs
 LEAST_UPDATES, MOST_BATCHES = 8, 4  # a network's updates in an epoch, and its batches in an update
-GUIDED_ON_CPU = "The CPU is used, because a matrix takes judgements and column weights only there."
+GUIDED_ON_CPU = (
+    "The CPU is used, because a matrix can learn from judgements and column weights only on the "
+    "CPU."
+)
 
 
 class CoSiL(EnergyClassifier, DescentClassifier):

@@ -34,8 +34,8 @@ def resumed_state(
     was, now = earlier.ids < 0, moving.ids < 0
     if state.references is None or not np.array_equal(earlier.targets[was], moving.targets[now]):
         raise ValueError(
-            "To resume learning the references with warm_start, the last fit must have learned as "
-            "many for each class."
+            "To resume learning the reference cases with warm_start, the last fit must have "
+            "learned the same number per class."
         )
     points = _at_rest(moving)
     points[:, now] = state.points[:, was]

@@ -52,7 +52,8 @@ class BBS(LandmarkClassifier):
     spec = Spec(
         "bbs",
         "BBS",
-        "Like JSL, but only weighs the landmarks: the similarity stays as it is.",
+        "Works like JSL, but learns only the landmarks' weights, and leaves the similarity as it "
+        "is.",
         options=(options.LANDMARKS, *options.SIMILARITY),
         grid={"gamma": powers(-4, -1)},
         shown=2,
@@ -101,7 +102,7 @@ class BBS(LandmarkClassifier):
 
     @property
     def feature_parts_(self) -> tuple[np.ndarray, str]:
-        return self.A_, "Each feature's part in the similarity. It starts at 1."
+        return self.A_, "Each bar is a feature's weight in the similarity, which starts at 1."
 
     def fit_seconds(self, size: Size) -> float:
         return size.separators * program_seconds(size.labelled, self._landmark_count(size))

@@ -84,7 +84,9 @@ class JSL(BBS):
         options=(
             options.LANDMARKS,
             *options.SIMILARITY,
-            options.most_epochs("one step in A and one in α"),
+            options.most_epochs(
+                "one update of the similarity's matrix A and one of the landmarks' weights α"
+            ),
         ),
         grid={"gamma": powers(-4, -1)},
         epochs="max_iter",
@@ -139,6 +141,6 @@ class JSL(BBS):
             self.n_iter_ += 1
             yield self._keep(separators)
         if self.max_iter and not all(each.settled for each in separators):
-            rounds = count(self.max_iter, "round")
-            self._notice(f"JSL was still improving after {rounds}. Allow more rounds.")
+            epochs = count(self.max_iter, "epoch")
+            self._notice(f"JSL was still improving after {epochs}. Allow more epochs.")
         self._check_classes(problem)

@@ -62,11 +62,19 @@ class SLLC(LandmarkClassifier):
     spec = Spec(
         "sllc",
         "SLLC",
-        "Learns a bilinear similarity from the labelled rows, and then a sparse classifier.",
+        "Learns a bilinear similarity from the labelled rows, and then a classifier that uses only "
+        "a few landmarks.",
         options=(
             options.positive("penalty", "Penalty λ", "Larger values keep fewer landmarks."),
-            options.positive("gamma", "Margin γ", "The margin asked of the similarity.", 0.001),
-            options.positive("beta", "Regularisation β", "Larger values shrink A.", 0.001),
+            options.positive(
+                "gamma",
+                "Margin γ",
+                "How much more similar a row should be to its own class than to the others.",
+                0.001,
+            ),
+            options.positive(
+                "beta", "Regularisation β", "Larger values shrink the similarity's matrix A.", 0.001
+            ),
         ),
         grid={"penalty": powers(-3, 1), "beta": powers(-4, -2)},
         weighs="landmarks",
@@ -95,7 +103,11 @@ class SLLC(LandmarkClassifier):
 
     @property
     def feature_parts_(self) -> tuple[np.ndarray, str]:
-        return self.left_, "A has rank one. This is the direction that it scores."
+        return (
+            self.left_,
+            "The matrix A has rank one, so the similarity looks along a single direction. The bars "
+            "show that direction.",
+        )
 
     def learn(self, problem: Problem) -> Iterator[Step | None]:
         self._fit_ball(problem.X)

@@ -71,11 +71,14 @@ class ITML(MetricLearner):
     spec = Spec(
         "itml",
         "ITML",
-        "Stays near the Euclidean distance while keeping pairs close or apart. Predicts with 3-NN.",
+        "Stays as near to Euclidean distance as it can, while keeping rows of one class close and "
+        "rows of different classes apart. Predicts with 3-NN.",
         options=(
             options.most_epochs("a pass over the pairs"),
             options.positive(
-                "gamma", "Slack weight", "Larger values hold the pairs more strictly."
+                "gamma",
+                "Slack weight",
+                "Larger values insist more on keeping each pair of rows close or apart.",
             ),
         ),
         grid={"gamma": powers(-4, 4)},
@@ -120,8 +123,8 @@ class ITML(MetricLearner):
             if number and remaining <= self.tol * loss + 1e-12:
                 return
         self._notice(
-            f"ITML had not converged after {count(self.max_iter, 'round')}. Lower gamma, or allow "
-            "more rounds."
+            f"ITML had not converged after {count(self.max_iter, 'epoch')}. Lower gamma, or allow "
+            "more epochs."
         )
 
 

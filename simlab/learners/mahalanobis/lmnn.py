@@ -69,10 +69,21 @@ class LMNN(MetricLearner):
         "Pulls each row's neighbours of its own class closer, and pushes others out. Predicts "
         "with 3-NN.",
         options=(
-            options.most_epochs("one search for intruders, and the steps that follow it"),
-            options.neighbours("Rows of the same class that are pulled in."),
+            options.most_epochs(
+                "one search for rows of other classes that lie too near, and the updates that "
+                "follow it"
+            ),
+            options.neighbours(
+                "The number of rows of its own class that are pulled towards each row."
+            ),
             options.Option(
-                "mu", "Push μ", "The weight of pushing, against pulling.", 0.01, 0.99, 0.1
+                "mu",
+                "Push μ",
+                "How much pushing other classes away counts, compared with pulling neighbours "
+                "closer.",
+                0.01,
+                0.99,
+                0.1,
             ),
             options.DIAGONAL,
         ),
@@ -139,7 +150,7 @@ class LMNN(MetricLearner):
             if before - value <= enough:
                 return
         self._notice(
-            f"LMNN had not converged after {count(self.max_iter, 'round')}. Allow more rounds."
+            f"LMNN had not converged after {count(self.max_iter, 'epoch')}. Allow more epochs."
         )
 
     def _keep(self, number: int, value: float, L: np.ndarray) -> Step:

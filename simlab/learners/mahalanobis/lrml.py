@@ -60,10 +60,16 @@ class LRML(MetricLearner):
         "LRML",
         "Keeps neighbours close, unlabelled ones too, and classes apart. Predicts with 3-NN.",
         options=(
-            options.neighbours("Of each row, in the graph over all rows."),
+            options.neighbours(
+                "The number of nearest rows, labelled or not, that each row is kept close to."
+            ),
             options.positive("gamma_s", "Same class γs", "The pull between rows of one class."),
             options.positive("gamma_d", "Other class γd", "The push between classes."),
-            options.positive("gamma_i", "Regularisation γi", "Larger values stay more Euclidean."),
+            options.positive(
+                "gamma_i",
+                "Regularisation γi",
+                "Larger values keep the metric nearer to Euclidean distance.",
+            ),
         ),
         grid={name: [0.01, 1.0, 100.0] for name in ("gamma_s", "gamma_d", "gamma_i")},
     )

@@ -48,9 +48,17 @@ class NCA(MetricLearner):
     spec = Spec(
         "nca",
         "NCA",
-        "Makes a randomly drawn near neighbour likely to share the class. Predicts with 3-NN.",
+        "Learns a metric under which a row's near neighbours are likely to share its class. "
+        "Predicts with 3-NN.",
         options=(
-            options.Option("max_iter", "Most steps", "Of scikit-learn's optimiser.", 1, 5000, 10),
+            options.Option(
+                "max_iter",
+                "Maximum steps",
+                "The most steps that scikit-learn's optimiser may take.",
+                1,
+                5000,
+                10,
+            ),
         ),
         grid={"max_iter": [5, 15]},
         objective=SoftNeighbours,

@@ -94,7 +94,8 @@ class Ridge(Regressor):
     spec = Spec(
         "ridge",
         "Ridge regression",
-        "Adds up the features, each with a weight. Hard to beat where the outcome follows a line.",
+        "Adds up the features, each with a weight. It is hard to beat where the outcome follows a "
+        "straight line.",
         options=(options.positive("alpha", "Regularisation", "Larger values shrink the weights."),),
         grid={"alpha": powers(-2, 3)},
         outcome=Numbers,

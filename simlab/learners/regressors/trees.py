@@ -38,7 +38,10 @@ class RandomForestRegressor(_TreeRegressor, trees.Forest):
     spec = replace(
         trees.RandomForest.spec,
         name="forest-regressor",
-        about="The mean of many decision trees. It is often accurate, but it has no similarity.",
+        about=(
+            "Averages the estimates of many decision trees. It is often accurate, but it has no "
+            "metric, so it cannot say which cases are alike."
+        ),
         outcome=Numbers,
         scores="",
     )

@@ -22,8 +22,8 @@ __all__ = [
 
 NOTABLE = 0.1  # a column is worth a mention from this share of the largest contribution
 NO_COLUMNS = (
-    "This model's metric mixes the columns, as a network does, so a distance has no exact split by "
-    "column. A linear or spline embedding has one."
+    "This model's metric mixes the columns, as a network does, so a distance cannot be split "
+    "exactly by column. With a matrix or a spline, it can."
 )
 
 

@@ -97,11 +97,11 @@ class EnergyExplanation(SplitExplanation):
         if self.ranking[1] in self.set_aside:
             caveat = ", but it has too few rows to be predicted"
         elif wins.iloc[1] > wins.iloc[0] and lowest < next_lowest:
-            caveat = ", but it loses the rest by more"
+            caveat = ", but it loses the other comparisons by wider margins"
         said.append(
-            f"The examples of {first} are at least as similar to this case as the other classes' "
-            f"in {percent(wins.iloc[0])} of one-to-one comparisons; for {second} it is "
-            f"{percent(wins.iloc[1])}{caveat}."
+            f"The reference cases of {first} are at least as near to this case as those of other "
+            f"classes in {percent(wins.iloc[0])} of one-to-one comparisons. For {second} the "
+            f"figure is {percent(wins.iloc[1])}{caveat}."
         )
         return said + self._what_counts()
 

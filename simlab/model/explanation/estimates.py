@@ -92,13 +92,13 @@ class EstimateExplanation(Explanation):
         if self.own_weight:
             said.append(
                 "A training row lies exactly where this case does, and holds "
-                f"{percent(self.own_weight)} of the weight. If it is this very case, the result "
-                "flatters the model."
+                f"{percent(self.own_weight)} of the weight. If it is this very case, the model "
+                "looks better here than it would on a new case."
             )
         elif self._is_reference:
             said.append(
                 "A reference case lies exactly where this case does. If it is this very case, the "
-                "result flatters the model."
+                "model looks better here than it would on a new case."
             )
         if self.by_column:
             drawing = notable_columns(self.gap, 1, 3)

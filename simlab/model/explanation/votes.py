@@ -80,8 +80,8 @@ class VoteExplanation(SplitExplanation):
             said = [f"{won}. The next is {second}, with {percent(next_most)}."]
         if self.weighted:
             said.append(
-                "The vote is under class weights, so a case of one class counts more than an "
-                "equally near case of another, and a share is not the chance of being right."
+                "The vote uses class weights, so a case of one class counts more than an equally "
+                "near case of another, and a share is not the chance of being right."
             )
         weights = self._cases_of(self.ranking[0])["weight"].to_numpy()
         half = int(np.searchsorted(weights.cumsum(), weights.sum() / 2)) + 1
@@ -89,7 +89,7 @@ class VoteExplanation(SplitExplanation):
         if self.own_weight:
             said.append(
                 f"This case is itself a training row, and casts {percent(self.own_weight)} of the "
-                "vote, so the result flatters the model."
+                "vote, so the model looks better here than it would on a new case."
             )
         distances = self.votes["mean distance"]
         if distances.iloc[1] < distances.iloc[0]:

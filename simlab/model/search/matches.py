@@ -22,7 +22,8 @@ GAPS = (
     "adds an ordinary difference in that column to the distance."
 )
 TIED = (
-    "More cases are as near as the last match. Of those that tie, the first in the table are shown."
+    "Other cases are just as near as the last match. Of those that tie, the first in the table are "
+    "shown."
 )
 NEGATIVE = "A negative share means that this difference makes up for one in another column."
 

@@ -130,11 +130,11 @@ def value_warnings(frame: pd.DataFrame, preprocessor: Preprocessor) -> list[str]
         unknown = [text for text in unknown_categories(frame[name], encoder.values) if text.strip()]
         if not unknown:
             continue
-        effect = "which its order lacks. Such a cell counts as empty."
+        effect = "which is not among its ordered values. Such a cell counts as empty."
         if isinstance(encoder, Category):
             effect = (
-                "unseen or too rare in training. The metric cannot tell such values from one "
-                "another, so to find the same value, require the column to match."
+                "which training never saw, or saw too rarely. The metric cannot tell such values "
+                "from one another, so to find the same value, require the column to match."
             )
         hint = _lookalike(unknown[0], encoder.values)
         sentences.append(f"The column '{name}' holds {name_all(unknown)}, {effect}{hint}")

@@ -61,8 +61,8 @@ def _training_cells(run: Run, fold: int) -> Iterator[NotebookCell]:
     elif spec.chooses:
         learner.set_params(time_budget=None)
         yield markdown(
-            "The time budget cut nothing from this run. It is lifted here, so that a slower "
-            "machine makes the same choice."
+            "This run finished within its time budget. The budget is removed here, so that a "
+            "slower machine makes the same choice."
         )
     elif spec.epochs and run.status != "finished":
         learner.set_params(**{spec.epochs: run.epoch})
@@ -185,8 +185,8 @@ def _reference_cells(inputs: Inputs, learner: Learner) -> list[NotebookCell]:
         if labels is not None:
             lines.append(f"y_ref = {listing(labels.tolist())}")
     about = (
-        "## Reference set\n\nPicked rows are given by position, from 0. With no rows and no "
-        "points, the learner generates its own set."
+        "## Reference set\n\nPicked rows are given by position, from 0. If the set is empty, the "
+        "learner generates its own set."
     )
     return [markdown(about), code(*lines)]
 

@@ -32,7 +32,7 @@ def study_notebook(inputs: Inputs) -> bytes:
     ]
     if not data.known[data.split.train].all():
         cells += _proposal_cells(inputs)
-    return document("A study's similarity", "teach the same metric again", cells)
+    return document("A study's taught metric", "teach the same metric again", cells)
 
 
 def teaching_cells(inputs: Inputs) -> Iterator[NotebookCell]:
@@ -45,8 +45,8 @@ def teaching_cells(inputs: Inputs) -> Iterator[NotebookCell]:
         yield markdown(f"**The running score in the app.** {score.sentence}")
     if judging.weights:
         yield markdown(
-            "1 is an ordinary column. The evidence can overrule `column_weights`, and "
-            "`fixed_weights` are held."
+            "An ordinary column has the weight 1. Judgements and training can overrule "
+            "`column_weights`, but `fixed_weights` never change."
         )
         yield code(
             f"column_weights = {listing(judging.column_weights)}",
@@ -88,21 +88,24 @@ def _judgement_cells(inputs: Inputs) -> Iterator[NotebookCell]:
     given = {kind: rows.tolist() for kind, rows in inputs.judging.judgements.arguments().items()}
     yield markdown(
         "Rows are given by position, from 0. A triplet says that its first row is more like the "
-        "second than like the third. `within` keeps a fit from any judgement on a held-out row."
+        "second than like the third. `within` drops the judgements that name a held-out row."
     )
     yield code(f"judgements = {listing(given)}", "", "", _WITHIN)
     flagged = answer_table(inputs).query("contradiction != ''")
     if len(flagged):
         columns = flagged[["rows", "answer", "contradiction"]].to_dict("list")
-        yield markdown(f"The app flagged {count(len(flagged), 'answer')} as contradicting others.")
+        yield markdown(
+            f"The app flagged {count(len(flagged), 'judgement')} as contradicting others."
+        )
         yield code(f"contradictions = pd.DataFrame({listing(columns)})", "contradictions")
 
 
 def search_cells(model: str) -> Iterator[NotebookCell]:
     """A search under the metric of the model with this name."""
     yield markdown(
-        "## Similar cases\n\nThe rows nearest to each of the first three, by position. A query can "
-        "also be a dict with only some columns, and `must_match` names columns that must agree."
+        "## Similar cases\n\nThis finds the rows nearest to each of the first three, and gives "
+        "their positions. A query can also be a dict with only some columns, and `must_match` "
+        "names columns that must agree."
     )
     yield code(f"matches = {model}.nearest(X.head(3), among=X, k=3, include_self=False)", "matches")
 

@@ -40,7 +40,7 @@ def recover_inputs(tree: dict[str, Any], parts: PartReader) -> Inputs:
                 return inputs
         raise
     references, split, judging = ReferenceSet(), None, None
-    with parts.dispensable("The answers and column weights"):
+    with parts.dispensable("The judgements and column weights"):
         checked_judging(saved["judging"], table, parts)
         judging = saved["judging"]
     with parts.dispensable("The reference set"):

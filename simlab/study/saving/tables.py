@@ -55,7 +55,7 @@ def restore_tables(study: StudyState, tree: dict[str, Any], parts: PartReader) -
         with parts.dispensable("The reference set of an earlier table"):
             set_aside[key] = parts.get(name, references_from_tree)
     for key, name in tree["judging_shelf"].items():
-        with parts.dispensable("The answers and weights of an earlier table"):
+        with parts.dispensable("The judgements and weights of an earlier table"):
             judging_aside[key] = get_judging(name, parts)
     for key, saved in tree.get("records", {}).items():  # format 1 has none
         with parts.dispensable("The history of a table's reference sets"):
@@ -105,7 +105,7 @@ def inputs_from_tree(tree: dict[str, Any], parts: PartReader) -> Inputs:
     data = parts.shared[key]
     references = parts.get(tree["references"], references_from_tree)
     if not np.isin(sorted(references.rows), data.split.train).all():
-        raise ValueError("a reference is not a training row")
+        raise ValueError("a reference case is not a training row")
     judging = checked_judging(tree["judging"], data.table, parts)
     inputs = Inputs(data, references, training_from_tree(tree["training"]), judging)
     inputs.check_training()
@@ -115,7 +115,7 @@ def inputs_from_tree(tree: dict[str, Any], parts: PartReader) -> Inputs:
 def checked_judging(name: str | None, table: Table, parts: PartReader) -> Judging:
     judging = get_judging(name, parts)
     if not all(0 <= row < len(table) for row in judging.rows):
-        raise ValueError("an answer names a row that the table does not have")
+        raise ValueError("a judgement names a row that the table does not have")
     return judging
 
 

@@ -217,7 +217,7 @@ class _Move:
             if place is None:
                 reason = NOT_FOUND
             elif pd.isna(match.new.labels.iloc[place]) and not (any_row or place in corrections):
-                reason = "a row with no label cannot be a reference"
+                reason = "a row with no label cannot be a reference case"
             else:
                 rows[row] = place
                 if row in chosen and match.same_class_column and self._label_changed(row):

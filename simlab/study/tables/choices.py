@@ -254,7 +254,7 @@ def _describe(known: KnownTable, table: Table, wanted: Choices, used: Choices) -
         followed.append(f"The file was read with the same {listing(kept)} as {old.name}.")
     if dropped := [TITLES.get(name, name) for name in layout if name not in used]:
         left_behind.append(
-            f"The choice of {listing(dropped)} for {old.name} does not fit this file, so the "
-            "reader decided."
+            f"The choice of {listing(dropped)} for {old.name} does not fit this file, so simlab "
+            "chose automatically."
         )
     return Carryover(followed, left_behind)

@@ -28,8 +28,8 @@ def keep_judged_rows(
             if (_held_out_sizes(other) >= np.floor(LEAST_KEPT * _held_out_sizes(data))).all():
                 return other, []
     return data, [
-        f"Training will leave out {count(len(lost), 'answer')} on rows that are now held out for "
-        "testing. No answer is deleted, and the search for similar cases uses them all."
+        f"Training will leave out {count(len(lost), 'judgement')} on rows that are now held out "
+        "for testing. No judgement is deleted, and the search for similar cases uses them all."
     ]
 
 

@@ -59,7 +59,7 @@ class JudgingMove:
         if answers := self.rest.answers:
             rows = sorted({row for each in answers for row in each.rows} - self._places.keys())
             reasons.append(
-                f"Set aside {count(len(answers), 'answer')} on "
+                f"Set aside {count(len(answers), 'judgement')} on "
                 f"{listing(self._match.old.case_names[rows])}: no row of this table has the same "
                 "values, or nearly so."
             )
@@ -99,5 +99,5 @@ def joined(main: Judging, other: Judging) -> Judging:
 
 def judging_contents(judging: Judging) -> list[str]:
     """The answers and the weights, as counts in words."""
-    numbers = {"answer": len(judging.answers), "column weight": len(judging.all_weights)}
+    numbers = {"judgement": len(judging.answers), "column weight": len(judging.all_weights)}
     return [count(number, noun) for noun, number in numbers.items() if number]

@@ -118,7 +118,7 @@ function createQuestion(parent, send) {
       }
       countHidden();
       for (const action in buttons) buttons[action].disabled = action === "undo" ? !data.answers : !data.open;
-      if (!pending) status.textContent = status.title = undone === data.stamp ? `Answer ${data.answers + 1} was undone.` : data.status;
+      if (!pending) status.textContent = status.title = undone === data.stamp ? `Judgement ${data.answers + 1} was undone.` : data.status;
       root.dataset.answers = data.answers;
     },
   };

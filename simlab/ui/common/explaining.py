@@ -78,15 +78,15 @@ def _estimate_parts(why: EstimateExplanation, key: str) -> None:
     with left:
         if why.energies is not None:
             st.caption(
-                "An outcome's energy grows each time that, of two reference cases, the one with "
-                "the more similar outcome lies farther from this case. The line is the estimate."
+                "An outcome has a low energy, and fits well, if the reference cases with outcomes "
+                "like it are nearer to this case than the others are. The line marks the estimate."
             )
             chart(f"{key}-energies", energies_figure(why.answer, why.energies), why.answer.estimate)
         elif why.by_column:
             columns = why.columns()
             st.caption(
-                "What sets this case apart from its nearest cases. The parts add up to their "
-                f"{mean} distance, {columns['contribution'].sum():.3g}."
+                "The bars show what sets this case apart from its nearest cases. They add up to "
+                f"their {mean} distance, {columns['contribution'].sum():.3g}."
             )
             _column_bars(columns, "part of the distance", f"{key}-apart")
     if not why.by_column:
@@ -98,8 +98,8 @@ def _estimate_parts(why: EstimateExplanation, key: str) -> None:
         everyone = near + why.gap["contribution"].sum()
         st.caption(
             f"The nearest cases lie at a {mean} distance of {near:.3g}, against {everyone:.3g} for "
-            "all the cases. The parts add up to the difference, and a positive part draws the "
-            "nearest ones near."
+            "all the cases. The bars add up to the difference. A positive bar is a feature in "
+            "which the nearest cases are closer than the rest."
         )
         _column_bars(why.gap, "part of the difference", key)
 
@@ -112,28 +112,34 @@ def _energy_parts(why: EnergyExplanation, key: str) -> None:
     )
     ranked = why.ranking.tolist()
     choice = widgets.remembered(f"{key}-class-{hash(tuple(ranked))}", why.runner_up, ranked)
-    label = widgets.selectbox("What speaks against the class", ranked, choice, width=320)
+    label = widgets.selectbox("Evidence against the class", ranked, choice, width=320)
     energy, violated, pairs = why.energies.iloc[ranked.index(label)]
     if not violated:
-        st.caption("Nothing: each of its reference cases is nearer than every other class's.")
+        st.caption(
+            "There is none: all of this class's reference cases are nearer than those of any other "
+            "class."
+        )
         return
     left, right = st.columns(2, gap="large")
     with left:
         st.caption(
-            f"In {violated:,.0f} of {pairs:,.0f} pairs, another class's reference case is the "
-            f"nearer one. They add up to the energy, {energy:.4g}."
+            "Each reference case of this class is paired with each one of another class. In "
+            f"{violated:,.0f} of {pairs:,.0f} pairs, the other class's case is the nearer one. "
+            f"Those pairs add up to the energy, {energy:.4g}."
         )
         names = ["farther case", "nearer case", "nearer class"]
         lines = why.pairs(label).groupby(names, sort=False, as_index=False).sum()
         st.dataframe(lines, hide_index=True)
         if why.references["generated"].any():
             st.caption(
-                "A generated reference is not a row of the table. It is named after the real case "
-                "of its class that is most like it, so several can share a name and a line."
+                "A generated point is not a row of the table. It is named after the real case of "
+                "its class that is most like it, so several can share a name and a line."
             )
     with right:
         if why.by_column:
-            st.caption("The same energy, split by feature. A negative part speaks for the class.")
+            st.caption(
+                "The bars split the same energy by feature. A negative bar favours the class."
+            )
             _column_bars(why.columns(label), "part of the energy", key)
         else:
             _no_columns("energy")
@@ -146,7 +152,9 @@ def _vote_parts(why: VoteExplanation, key: str) -> None:
         choice = widgets.remembered(f"{key}-voters-{hash(tuple(ranked))}", why.winner, ranked)
         label = widgets.selectbox("Who voted for the class", ranked, choice, width=320)
         vote = why.votes["vote"].iloc[ranked.index(label)]
-        heavier = "Nearer cases weigh more" + (", as do heavier classes" if why.weighted else "")
+        heavier = "Nearer cases weigh more" + (
+            ", and so do cases of a class with a higher class weight" if why.weighted else ""
+        )
         st.caption(f"{heavier}. The weights add up to the class's vote, {vote:.2%}.")
         st.dataframe(
             why.voters(label, MOST_VOTERS),
@@ -160,8 +168,8 @@ def _vote_parts(why: VoteExplanation, key: str) -> None:
             st.caption(
                 plain(
                     f"On average, the voters for '{why.winner}' lie at a distance of {first:.3g}, "
-                    f"and those for '{why.runner_up}' at {second:.3g}. The parts add up to the "
-                    f"difference, and a positive part speaks for '{why.winner}'."
+                    f"and those for '{why.runner_up}' at {second:.3g}. The bars add up to the "
+                    f"difference, and a positive bar favours '{why.winner}'."
                 )
             )
             _column_bars(why.gap, "part of the difference", key)
@@ -180,6 +188,6 @@ def _column_bars(columns: pd.DataFrame, title: str, key: str) -> None:
 
 def _no_columns(figure: str) -> None:
     st.caption(
-        f"This metric mixes the features, as a network does, so the {figure} has no exact split "
-        "by feature. A linear or spline embedding has one."
+        f"This metric mixes the features, as a network does, so the {figure} cannot be split "
+        "exactly by feature. With a matrix or a spline, it can."
     )

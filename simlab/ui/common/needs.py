@@ -22,8 +22,8 @@ def needs_outcome(purpose: str, *, stop: bool = True) -> bool:
         lack = f"has only one label so far, {plain(name_all(table.classes))}"
     st.info(
         f"**{purpose} needs an outcome to predict, and this table {lack}.** {choose}, or label "
-        "some rows until two labels differ. With no outcome, you can still teach the similarity "
-        "by answering questions, and find similar cases.",
+        "some rows until two labels differ. With no outcome, you can still teach a metric by "
+        "answering questions, and find similar cases.",
         icon=":material/info:",
     )
     with st.container(horizontal=True):

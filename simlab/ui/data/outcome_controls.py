@@ -50,9 +50,9 @@ def outcome_controls() -> None:
             "Kind of outcome",
             KINDS,
             widgets.bound("outcome", table.outcome if draft is None else "ordered", _set_kind),
-            help="Classes, such as species, are right or wrong. Grades, such as mild, moderate "
-            "and severe, have an order, so a near miss counts for less. A number, such as a price, "
-            "is estimated.",
+            help="With classes, such as species, a prediction is either right or wrong. Grades, "
+            "such as mild, moderate and severe, have an order, so a near miss is a smaller "
+            "mistake. A number, such as a price, is estimated.",
         )
         if study.upload_in_use and _was_guessed(study.read_options):
             st.button("There is no outcome", on_click=uploads.predict_column, args=(None,))
@@ -71,7 +71,7 @@ def _column_choice(table: Table) -> None:
         widgets.bound("label-column", chosen, uploads.predict_column),
         width=240,
         help="With no outcome, this column becomes a feature, and your judgements teach the "
-        "similarity.",
+        "metric.",
     )
 
 
@@ -85,8 +85,8 @@ def _ways_on(data: Prepared) -> None:
     with st.container(border=True, key="no-outcome"):
         if table.has_outcome:
             st.markdown(
-                f"The outcome is **the {count(int(data.known.sum()), 'label')} so far**. They are "
-                "all for training, so only cross-validation can give a score."
+                f"The outcome is **the {count(int(data.known.sum()), 'label')} so far**. All the "
+                "labelled rows are training rows, so only cross-validation can give a score."
             )
         else:
             st.markdown(

@@ -119,7 +119,7 @@ def role_controls(
     predicted = f"The {label} column is what to predict, and may hold numbers."
     if kind == "none":
         predicted = "No column needs to be the outcome."
-    st.caption(f"Features are learned from. {predicted} Ids only name the rows.")
+    st.caption(f"The model learns from the features. {predicted} An id only names the rows.")
     if len(roles) <= ROLE_BOXES:
         grid = st.grid(min_column_width=150)
         with grid:

@@ -28,15 +28,16 @@ def split_controls() -> None:
         _choices(groups, setup.group),
         widgets.bound("group", setup.group, split_by_group),
         help="If a patient, speaker or site has several rows, choose its column. All its rows then "
-        "stay on one side of the split, so the score is for new ones. The column is not learned "
-        "from.",
+        "stay on one side of the split, so the score shows how the model does on new patients, "
+        "speakers or sites. The column is not used as a feature.",
     )
     widgets.selectbox(
         "Split by time",
         _choices([*times, *numbers.columns], setup.time),
         widgets.bound("time", setup.time, split_by_time),
-        help="If the model is for future cases, choose a column of dates or numbers. It then "
-        "trains on the earliest rows and is tested on the latest. This replaces a split by group.",
+        help="If the model is for future cases, choose a column of dates or numbers. The model "
+        "then trains on the earliest rows and is tested on the latest. This replaces a split by "
+        "group.",
     )
 
 
@@ -52,14 +53,15 @@ def split_rule(data: Prepared) -> str | None:
     """A sentence in Markdown on a split by group or by time."""
     setup, split = data.setup, data.split
     if data.groups is not None and not len(split.test):
-        return f"Folds are made by **{plain(setup.group)}**, which is not learned from."
+        return f"Folds are made by **{plain(setup.group)}**, which is not used as a feature."
     if data.groups is not None:
         codes = group_codes(data.groups)
         tested = len(pd.unique(codes[split.test]))
         return (
             f"The split is by **{plain(setup.group)}**: each of its "
             f"{count(codes.max() + 1, 'group')} stays on one side, and {tested:,} "
-            f"{'is' if tested == 1 else 'are'} held out for testing. It is not learned from."
+            f"{'is' if tested == 1 else 'are'} held out for testing. That column is not used as a "
+            "feature."
         )
     if data.times is not None and setup.time is not None and len(split.test):
         first = data.source.column(setup.time).iloc[split.test[data.times[split.test].argmin()]]

@@ -1,11 +1,17 @@
-"""A card on what the weights or the answers cost or gain. It never holds up the page."""
+"""A card on what the weights or the judgements cost or gain. It never holds up the page."""
 
 from html import escape
 
 import streamlit as st
 
 from simlab.advice.effect_preview import EffectPreview
-from simlab.advice.weights_effect import Taught, effect_obstacle, effect_seconds, learner_obstacle
+from simlab.advice.weights_effect import (
+    SUBJECTS,
+    Taught,
+    effect_obstacle,
+    effect_seconds,
+    learner_obstacle,
+)
 from simlab.phrases import duration
 from simlab.ui import session
 from simlab.ui.text import plain
@@ -37,7 +43,7 @@ def show(of: Taught, *, on_request: bool = False) -> None:
     if preview := current(of):
         _follow(preview)
     elif on_request:
-        label = f"Measure what the {of} gain"
+        label = f"Measure what the {SUBJECTS[of]} gain"
         st.button(label, on_click=start, args=(of,), disabled=bool(obstacle), help=obstacle or None)
     else:
         _card("none", "Nothing to measure yet.", obstacle)
@@ -51,8 +57,16 @@ def _follow(preview: EffectPreview) -> None:
         if preview.busy != busy:
             st.rerun()
         if busy:
-            waiting = f"Waiting for a free core: number {preview.place}." if preview.place else ""
-            _card("busy", "Measuring…", waiting or f"Fitting with the {preview.of}, and without.")
+            waiting = (
+                f"The server is busy. You are number {preview.place} in the queue."
+                if preview.place
+                else ""
+            )
+            _card(
+                "busy",
+                "Measuring…",
+                waiting or f"Training once with the {SUBJECTS[preview.of]}, and once without.",
+            )
         elif effect := preview.effect:
             _card(effect.verdict, effect.conclusion, effect.figures, effect.note)
         else:

@@ -17,7 +17,8 @@ MOST_WEIGHTS, NAME_LENGTH = 24, 20
 LATEST_ANSWERS = 16
 GLIDE = {"duration": 350, "easing": "cubic-in-out"}
 HARD_QUESTIONS = (
-    "It asks what it is least sure of, so about half is usual even when it learns well."
+    "The questions are those that the metric is least sure of, so 50% is usual even when it learns "
+    "well."
 )
 MARKS = {1.0: ("right", "✓"), 0.5: ("tie", "="), 0.0: ("wrong", "✗")}
 
@@ -55,11 +56,12 @@ def running_score() -> None:
 
 
 def _score_line(name: str, probabilities: np.ndarray, style: str = "") -> str:
-    right, marks, total = hits(probabilities), "", "no answer yet"
+    right, marks, total = hits(probabilities), "", "no judgement yet"
     for number in range(len(right))[-LATEST_ANSWERS:]:
         kind, sign = MARKS[right[number]]
         about = (
-            f"Question {number + 1:,}: your answer had a chance of {percent(probabilities[number])}"
+            f"Question {number + 1:,}: your judgement was given a probability of "
+            f"{percent(probabilities[number])}"
         )
         marks += f'<i class="{kind}" title="{about}">{sign}</i>'
     if len(right):

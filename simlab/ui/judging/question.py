@@ -18,7 +18,9 @@ from simlab.ui import session
 from simlab.ui.common.charts import component
 from simlab.ui.navigation import ASSETS
 
-FIRST_STATUS = "Answer with the keys on the buttons. If neither is clearly closer, say so."
+FIRST_STATUS = (
+    "Press a button, or the key shown on it. If neither case is clearly closer, press “Can't tell”."
+)
 NAME_LENGTH = 14
 _JS = asset("chart.js") + (ASSETS / "question.js").read_text("utf-8")
 
@@ -102,4 +104,4 @@ def _status(study: Study) -> str:
     said = answers[-1].sentence(
         {row: abridged(names[row], NAME_LENGTH) for row in answers[-1].rows}
     )
-    return f"Answer {len(answers):,}: {said}. {prediction_sentence(answers[-1])}"
+    return f"Judgement {len(answers):,}: {said}. {prediction_sentence(answers[-1])}"

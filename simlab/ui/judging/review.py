@@ -15,7 +15,9 @@ from simlab.ui.judging.question import case_table
 from simlab.ui.text import plain, warn
 
 SOURCES = {"question": "Question", "match": "Similar cases", "import": "File", "given": "Python"}
-HELD_OUT = "It names a held-out row, so only the search for similar cases learns from it."
+HELD_OUT = (
+    "This judgement names a held-out row, so only the search for similar cases learns from it."
+)
 
 
 def answers(outcomes: bool) -> None:
@@ -23,7 +25,7 @@ def answers(outcomes: bool) -> None:
     study = session.study()
     given, table = study.judging.answers, study.answer_table().iloc[::-1]
     if not given:
-        st.caption("Your answers will be listed here, to review, reverse or remove.")
+        st.caption("Your judgements will be listed here, where you can reverse or remove them.")
         return
     flagged = table["contradiction"] != ""
     only_flagged = widgets.toggle(
@@ -49,7 +51,7 @@ def _select(table: pd.DataFrame, key: str) -> list[int]:
     lines = pd.DataFrame(
         {
             "No.": table.index + 1,
-            "Answer": table["answer"],
+            "Judgement": table["answer"],
             "Flag": notes.mask(table["contradiction"] != "", "⚑ contradicts"),
             "Predicted": 100 * table["probability"].astype(float),
             "Euclidean": 100 * table["euclidean"].astype(float),
@@ -58,9 +60,13 @@ def _select(table: pd.DataFrame, key: str) -> list[int]:
         }
     )
     shares = {
-        "Predicted": "The probability that the taught metric gave it, before it was given.",
-        "Euclidean": "The probability that Euclidean distance gave it.",
-        "By the others": "The probability that all the other answers give it.",
+        "Predicted": (
+            "The probability that the taught metric gave this judgement before you made it."
+        ),
+        "Euclidean": "The probability that Euclidean distance gave this judgement.",
+        "By the others": (
+            "The probability of this judgement under a metric taught by all the others."
+        ),
     }
     columns = {
         name: st.column_config.NumberColumn(help=about, format="%.0f%%")
@@ -89,7 +95,10 @@ def _corrections(chosen: list[Answer], version: int) -> None:
             key=f"reverse-{version}",
         )
         if len(chosen) > 1:
-            about = f"{count(len(chosen), 'answer')} are removed. Export them first to keep a copy."
+            about = (
+                f"{count(len(chosen), 'judgement')} will be removed. Export them first to keep a "
+                "copy."
+            )
             deleting.confirm("Remove", study.judging, lambda _: study.remove_answers(chosen), about)
         else:
             st.button(
@@ -100,14 +109,14 @@ def _corrections(chosen: list[Answer], version: int) -> None:
                 icon=":material/delete:",
                 key=f"remove-{version}",
             )
-        st.caption("Tick an answer to see its cases.")
+        st.caption("Tick a judgement to see its cases.")
 
 
 def files() -> None:
     """Export the answers, or add those of a file."""
     study = session.study()
     st.download_button(
-        "Export the answers",
+        "Export the judgements",
         study.export_answers,
         f"{file_stem(study.table.name)}-answers.csv",
         "text/csv",
@@ -116,8 +125,9 @@ def files() -> None:
         icon=":material/download:",
     )
     file = st.file_uploader(
-        "Import answers",
-        help="A file laid out as the export is. Its answers are added to yours.",
+        "Import judgements",
+        help="Give a CSV file with the same columns as the export. Its judgements are added to "
+        "yours.",
         max_upload_size=MAX_BYTES // 10**6,
     )
     session.on_upload(file, _import)

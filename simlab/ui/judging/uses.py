@@ -18,7 +18,7 @@ def explain() -> None:
         steps.link("train", "Train")
     else:
         st.markdown(
-            "This table has no outcome, so your answers and column weights alone make its metric. "
-            "It is ready to search with, and needs no training."
+            "This table has no outcome, so your judgements and column weights alone make its "
+            "metric. It is ready to search with, and needs no training."
         )
         steps.link("similar", "Find similar cases")

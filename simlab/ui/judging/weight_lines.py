@@ -16,7 +16,10 @@ from simlab.ui.text import plain
 
 LINES = 15  # on a page
 ORDERS = {"table": "In the table's order", "heaviest": "Heaviest first", "set": "Only those I set"}
-ABOUT_FIXED = "A fixed weight is held. Any other is a starting belief, which evidence can overrule."
+ABOUT_FIXED = (
+    "A fixed weight never changes. Any other is a starting belief, which your judgements and "
+    "training can overrule."
+)
 
 
 def find(table: pd.DataFrame) -> pd.DataFrame:

@@ -38,7 +38,7 @@ def progress(desk: Desk) -> None:
         "text/csv",
         on_click="ignore",
         icon=":material/download:",
-        help="Every row and column, with the labels in the last column.",
+        help="The file has every row and column, with the labels in the last column.",
     )
     if skipped := study.skipped_rows:
         st.button(f"Bring back {count(len(skipped), 'skipped row')}", on_click=study.unskip_rows)
@@ -54,8 +54,8 @@ def batch(desk: Desk) -> None:
             1,
             MOST_IN_BATCH,
             widgets.remembered("label-batch", 20),
-            help="For labels that take a test or a visit. Fill in the list's second column, and "
-            "import it below.",
+            help="Use this if finding a label takes time, such as a lab test or a visit. Fill in "
+            "the list's second column, and import it below.",
         )
         st.download_button(
             "Download the list",
@@ -97,7 +97,10 @@ def given(desk: Desk) -> None:
             args=(study.relabel, dict.fromkeys(chosen)),
             disabled=not chosen,
         )
-        st.caption("Select a line to show that row in the card again, or some to unlabel them.")
+        st.caption(
+            "Select a line to show that row in the card again, or select several to remove their "
+            "labels."
+        )
 
 
 def _revisit(desk: Desk, chosen: list[int]) -> None:

@@ -21,7 +21,7 @@ def matches(label: str, found: Matches, name: str) -> None:
 def the_metric(metric: Metric, searched: Cases) -> None:
     """The per-column form, which is worked out only once it is asked for, and the taught model."""
     box = st.expander(
-        "Use this similarity elsewhere",
+        "Use this metric elsewhere",
         key="elsewhere",
         icon=":material/output:",
         on_change="rerun",

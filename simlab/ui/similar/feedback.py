@@ -32,7 +32,7 @@ def obstacle(query: Query, searched: Cases) -> str:
         reason = "this query is from a file"
     else:
         return ""
-    return f"Feedback is kept as judgements on rows of {name}. As {reason}, none can be given here."
+    return f"You can only judge matches between rows of {name}, and {reason}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +88,7 @@ class Feedback:
         answers = judgements_on(study.inputs, self.row)
         if not answers:
             return
-        st.subheader("Your feedback on this case", anchor=False)
+        st.subheader("Your judgements on this case", anchor=False)
         judging, effect = st.session_state.get("feedback-effect", (None, ""))
         for answer in answers[:MOST_LISTED]:
             remark = "" if self.metric.is_taught else held_out_notice(study.inputs, answer.rows)
@@ -104,7 +104,7 @@ class Feedback:
         if not self.metric.is_taught:
             st.info(plain(self._how_it_counts()), icon=":material/info:")
             st.button(
-                "Search by the taught similarity",
+                "Search by the taught metric",
                 on_click=state.change,
                 args=("metric", TAUGHT),
                 icon=":material/school:",
@@ -114,7 +114,7 @@ class Feedback:
     def _give(self, answer: Answer) -> None:
         study = session.study()
         if study.inputs.data.source.fingerprint != self.searched.key:
-            session.tell("The table was changed in another tab, so that feedback was not kept.")
+            session.tell("The table was changed in another tab, so that judgement was not kept.")
             return
         if self.metric.is_taught:
             before = self._taught_ranks(answer)
@@ -147,11 +147,13 @@ class Feedback:
         training = session.study().inputs.training
         what = "This run" if self.metric.run else "A saved model"
         if not session.study().table.has_outcome:
-            return f"{what} stays as it is. Feedback changes the taught similarity at once."
-        again = "Training again takes the feedback in"
+            return f"{what} stays as it is. Your judgements change the taught metric at once."
+        again = "To use your judgements, train again"
         if not training.spec.takes_judgements:
-            again += f", with a learner that can, such as XCoSiL. {training.spec.title} cannot"
-        return f"{what} stays as it is. {again}. The taught similarity follows it at once."
+            again += (
+                f" with a learner that takes them, such as XCoSiL. {training.spec.title} does not"
+            )
+        return f"{what} stays as it is. {again}. The taught metric follows them at once."
 
 
 def _undo_button(answer: Answer, key: str) -> None:

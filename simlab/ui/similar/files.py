@@ -75,7 +75,7 @@ def held_cases(name: str, label: str, help: str, model: Model) -> Cases | None:
             lambda *option: set_options(upload.options | dict([option])),
         )
         if upload.options:
-            again = "Let the reader decide again"
+            again = "Go back to the automatic choices"
             st.button(again, f"reread-{name}", on_click=set_options, args=({},), type="tertiary")
     warn(warnings)
     if error:

@@ -18,8 +18,8 @@ from simlab.ui.text import plain
 PER_PAGE = 10
 DIFFERENCES = "A number with a sign says how far the match lies above or below the query."
 HELD_OUT = (
-    "A case that is held out tests the models, so training leaves out feedback on it. The taught "
-    "similarity follows all feedback."
+    "A held-out case is kept for testing the models, so training leaves out any judgement on it. "
+    "The taught metric uses all your judgements."
 )
 
 

@@ -45,11 +45,12 @@ def choose_metric() -> str | int:
     if choice is None or choice not in titles:
         choice = selected.number if selected and selected.number in usable else TAUGHT
     widgets.selectbox(
-        "Similarity",
+        "Metric",
         titles,
         state.binding("metric", choice),
-        help="A run's similarity was learned for the outcome, and ignores what does not bear on "
-        "that. The taught one follows your feedback, answers and column weights at once.",
+        help="The metric says how alike two cases are. A run's metric was learned to predict the "
+        "outcome, so it ignores differences that do not help with that. The taught metric follows "
+        "your judgements and column weights at once.",
     )
     if isinstance(choice, int) and (folds := len(usable[choice].models)) > 1:
         names = {fold: f"Fold {fold + 1}" for fold in range(folds)}
@@ -99,7 +100,8 @@ def own_cases() -> Cases:
 
 def other_cases(model: Model) -> Cases | None:
     about = (
-        f"It needs the columns {listing(model.preprocessor_.columns, 12)}. Others are shown too."
+        f"It needs the columns {listing(model.preprocessor_.columns, 12)}. Any other columns are "
+        "shown too."
     )
     return files.held_cases("other_table", "Table to search", plain(about), model)
 
@@ -112,11 +114,15 @@ def _about_taught(study: Study, model: Model) -> str:
     if not study.judging.teaches:
         return (
             "Nothing has been taught yet, so every column counts alike (the Euclidean distance). "
-            "Feedback on the matches teaches it, and so do the pages under Teach."
+            "To teach the metric, judge the matches below, or use the Questions and Column weights "
+            "pages."
         )
     taught = [count(len(study.judging.judgements), "judgement")]
     if study.judging.weights:
         taught.append(count(len(study.judging.weights), "column weight"))
     heaviest = model.learner_.weights_.nlargest(HEAVIEST)
     columns = listing(f"{name} ({weight:.2f})" for name, weight in heaviest.items())
-    return f"Taught by {listing(taught)}. An ordinary column weighs 1; the heaviest are {columns}."
+    return (
+        f"Taught by {listing(taught)}. An ordinary column has the weight 1, and the largest "
+        f"weights are {columns}."
+    )

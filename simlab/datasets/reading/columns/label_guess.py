@@ -61,7 +61,7 @@ def guess_label(
     if label is None and number and (kind == "number" or is_continuous(number)):
         label = number
     say = report.note if label and number in (None, label) else report.warn
-    or_none = "" if label else " If no column is, choose no outcome."
+    or_none = "" if label else " If there is nothing to predict, choose no outcome."
     if label is None and features and (kind or (_can_be_outcome(features[-1]) and not has_blank)):
         label = features[-1]
     if label:

@@ -109,5 +109,6 @@ def _check_values(table: Columns, column: Column, numbers: np.ndarray, report: R
         report.warn(
             f"{name} lies far from its other values in {count(int(wild.sum()), 'row')}: "
             f"{cells_at(table, column, wild, 3)}. A few such values decide most of a squared "
-            "error. If they are slips or codes, correct them or empty those cells."
+            "error. If they are typing errors or codes for a missing value, correct them or empty "
+            "those cells."
         )

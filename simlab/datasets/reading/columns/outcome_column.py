@@ -107,8 +107,8 @@ def _note_classes(values: Values, labels: pd.Series, report: Report) -> None:
         )
     elif order:
         report.note(
-            f"{read} with no order. If they are grades, {_rising(order)}, choose ordered as the "
-            "kind of outcome."
+            f"{read} with no order. If they are grades, {_rising(order)}, choose grades (ordered) "
+            "as the kind of outcome."
         )
     else:
         report.note(f"{read}.")

@@ -124,7 +124,7 @@ def assign_roles(
 
 def _guess_role(values: Values, columns: list[Values], report: Report) -> tuple[Role, str]:
     """A role other than class, and the reason if it is not a feature."""
-    as_id: tuple[Role, str] = "id", "Kept as ids, to be shown and never learned from"
+    as_id: tuple[Role, str] = "id", "Kept as ids, which name the rows and are not features"
     declared = values.column.role
     if declared == "feature":
         return "feature", ""
