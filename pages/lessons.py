@@ -1,4 +1,4 @@
-"""Four short lessons. The URL names the lesson, and where its slider stands."""
+"""Short lessons. The URL names the lesson, and where its slider stands."""
 
 from itertools import pairwise
 
@@ -14,6 +14,7 @@ with st.container():
     name = lessons.from_url("lesson", LESSONS, next(iter(LESSONS)))
     lesson = LESSONS[name]
     value = lessons.from_url("value", lesson.values, lesson.default)
+lessons.begin(name)
 
 
 def open_lesson(chosen: str) -> None:
@@ -33,8 +34,8 @@ with st.container(gap="medium"):
         label_visibility="collapsed",
     )
 
-words, *pictures = st.container(key="teaching").columns([1, 1.2, 1.2], gap="medium")
-with words:
+words, results = st.container(key="teaching").columns([1, 2.3], gap="medium")
+with words, st.container(key="lesson-words", gap="xsmall"):
     st.markdown(lesson.text)
     with st.container(border=True, gap="xsmall"):
         st.markdown(f"**Try it.** {lesson.task}")
@@ -46,11 +47,17 @@ with words:
             step=lesson.values.step,
         )
 
-outcome = lessons.outcome(name, value)
-for place, side, panel in zip(pictures, ("left", "right"), outcome.panels, strict=True):
-    with place:
-        lessons.show(f"lesson-{side}", panel)
-st.info(outcome.finding)
+with results:
+    panels = st.container(key="lesson-panels", gap="xsmall")
+    with st.spinner("Training…"):  # below the conclusion and the pictures, which must not move
+        outcome = lessons.outcome(name, value)
+with panels:
+    st.container(key="conclusion").info(outcome.finding)
+    lessons.show_row(("lesson-left", "lesson-right"), outcome.panels)
+    if outcome.about:
+        st.caption(outcome.about)
+    if outcome.further:
+        lessons.show_row(("lesson-further", "lesson-last"), outcome.further)
 
 with st.container(horizontal=True):
     st.page_link(

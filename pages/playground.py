@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from simlab.teaching.captions import caption, layer_titles
+from simlab.teaching.captions import LEARNERS, caption, layer_titles
 from simlab.teaching.settings import CHOICES, LAYERS, OWN, SHAPES
 from simlab.ui import steps
 from simlab.ui.common import widgets
@@ -11,10 +11,11 @@ from simlab.ui.teaching.playground import control
 
 steps.begin(
     "playground",
-    "Press **Play** to watch a learner reshape distance. The colours show the class or number that "
-    "it would give each place. This page's link holds all its settings.",
+    "Press **Play** to watch a learner reshape distance. The background shows the class or number "
+    "that it would predict at each place. This page's link holds all its settings.",
     news=False,
 )
+playground.load_styles()
 asked = playground.settings()
 settings = asked.suited
 jsl = settings.learner == "jsl"
@@ -27,38 +28,47 @@ def data_controls() -> None:
             control("level", SHAPES[settings.data].dial)
             following = {"seed": (settings.seed + 1) % len(CHOICES["seed"])}
             st.button(
-                "Redraw", help="Other random cases", on_click=playground.change, kwargs=following
+                "Redraw",
+                help="Draw a new random sample of cases.",
+                on_click=playground.change,
+                kwargs=following,
             )
 
 
 def reference_controls() -> None:
-    control("reference", "Reference points")
+    about = "How the reference cases, the stars, are chosen. Every case is compared with them."
+    control("reference", "Reference set", help=about)
     if settings.reference == "gaussian":
-        control("alpha", "Level α", format="%d%%", help="The share of a class in its ellipse.")
+        about = "The stars lie on an ellipse that holds this share of their class."
+        control("alpha", "Size of the ellipses (α)", format="%d%%", help=about)
     elif settings.has_number:
         about = "The cases are sorted by their numbers, and cut into eight bands of equal size."
-        control("per_class", "Points in each band", help=about)
+        control("per_class", "Reference cases per band", help=about)
     else:
-        control("per_class", "Points in each class")
+        control("per_class", "Reference cases per class")
 
 
 def jsl_controls() -> None:
-    control("similarity", "Similarity")
+    control("similarity", "Similarity", help="The formula that compares a case with a landmark.")
     control("hidden", "Labels hidden", format="%d%%")
-    control("landmarks", "Landmarks, at most")
+    control("landmarks", "Greatest number of landmarks")
     control("unlabelled", "Landmarks come from", buttons=True, width="stretch")
 
 
 def further_controls() -> None:
     if not settings.bends:
-        control("metric", "Metric", buttons=True, width="stretch")
-    control(settings.rate_name, "Learning rate")
+        about = (
+            "A full matrix can stretch the plane in any direction, and a diagonal one only along "
+            "the two axes. A matrix of rank 1 flattens the plane onto a line."
+        )
+        control("metric", "Kind of matrix", buttons=True, width="stretch", help=about)
+    control(settings.rate_name, "Learning rate", help="The size of each step of learning.")
     control("hidden", "Labels hidden", format="%d%%")
     if settings.learner == "xcosil" and settings.reference != "learned":
-        about = "Moves one reference point toward the farthest case of another class."
+        about = "Moves one reference case toward the farthest case of another class."
         if settings.has_number:
-            about = "Moves the lowest reference point toward the case with the highest number."
-        control("stray", "One reference strays", format="%d%%", help=about)
+            about = "Moves the lowest reference case toward the case with the highest number."
+        control("stray", "How far one reference case strays", format="%d%%", help=about)
 
 
 def space_control() -> None:
@@ -66,7 +76,11 @@ def space_control() -> None:
     bound = widgets.bound(
         "playground-space", settings.view, lambda new: playground.change(space=new)
     )
-    widgets.segmented_control("View", spaces, bound, width="stretch")
+    about = (
+        "Original leaves the cases where they are. Learned moves them to where the embedding puts "
+        "them at this epoch, so that distances on the screen are the learner's distances."
+    )
+    widgets.segmented_control("View", spaces, bound, width="stretch", help=about)
 
 
 def view_controls() -> None:
@@ -83,9 +97,9 @@ def view_controls() -> None:
 
 
 controls, view = st.container(key="teaching").columns([1, 3.1], gap="large")
-with controls, st.container(gap="xsmall"):
+with controls, st.container(key="playground-controls", gap="xsmall"):
     data_controls()
-    control("learner", "Learner", buttons=True, width="stretch")
+    control("learner", "Learner", buttons=True, width="stretch", help=LEARNERS)
     if jsl:
         jsl_controls()
     else:
@@ -99,4 +113,4 @@ with controls, st.container(gap="xsmall"):
 with view:
     playground.player(settings)
     view_controls()
-    st.caption(caption(asked))
+    st.container(key="playground-caption").caption(caption(asked))

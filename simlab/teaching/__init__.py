@@ -7,4 +7,5 @@ LESSON_TITLES = {
     "triplet": "What a violated triplet is",
     "reference": "What one bad reference case does",
     "unlabelled": "What unlabelled data adds",
+    "matrix": "Why a matrix is not enough",
 }

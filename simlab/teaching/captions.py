@@ -4,17 +4,27 @@ from simlab.teaching.marks import VOTE_INSIDE
 from simlab.teaching.number_drawing import MOST_ALIKE
 from simlab.teaching.settings import CHOICES, LAYERS, OWN, Settings
 
+LEARNERS = (
+    "**XCoSiL** compares a case with a few reference cases, and **CCoSiL** with all the training "
+    "cases. In **SoftNN**, the training cases vote, and the nearest count most. **JSL** compares a "
+    "case with landmarks, which need no labels."
+)
+ACCURACY = (
+    "**Accuracy** is measured on held-out cases, which the learner never saw. **Nearest "
+    "neighbours** is a baseline that learns nothing: the nearest labelled cases vote."
+)
 JSL = (
-    "JSL weighs a case's similarity to each landmark; a larger diamond has more weight. A holds "
-    "its weights for the two features, across and up. Grey cases have no label."
+    "JSL predicts from a case's similarity to each landmark, and a larger diamond counts for more. "
+    "The two numbers in A say how much the horizontal and the vertical feature count in that "
+    "similarity. Grey cases have no label."
 )
 CURVES = (
-    "A spline bends each feature by itself, and then applies a matrix. Where a curve is steep, a "
-    "step counts for much. Values at the same height count as alike, however far apart they are. "
-    "Below each curve are the cases' values."
+    "A spline passes each feature through its own curve, and then applies a matrix. Where a curve "
+    "is steep, a small step counts for a lot. Values at the same height count as alike, however "
+    "far apart they are. Below each curve are the cases' values."
 )
 STRAIGHT = (
-    "**With two classes and a matrix, this learner's border is always straight.** Choose Spline "
+    "**With two classes and a matrix, this learner's boundary is always straight.** Choose Spline "
     "or Network to let the space bend."
 )
 NUMBERS = (
@@ -46,14 +56,12 @@ def layer_titles(settings: Settings) -> dict[str, str]:
     if settings.view == "curves":
         return {}
     titles = dict(LAYERS)
-    if settings.bends:
-        titles["ellipse"] = "Equal distance"
     if settings.learner == "softnn":
-        titles["pairs"] = "Heaviest votes"
+        titles["pairs"] = "Strongest votes"
     if settings.has_number:
         titles["regions"] = "Estimates"
         titles["pairs"] = (
-            "Heaviest cases" if settings.learner == "softnn" else "Lines to references"
+            "Cases that count most" if settings.learner == "softnn" else "Lines to stars"
         )
     if settings.learner == "jsl":
         del titles["ellipse"], titles["pairs"]
@@ -68,6 +76,10 @@ def caption(settings: Settings) -> str:
     """How to read the picture, in Markdown."""
     if settings.has_number:
         return _number_caption(settings)
+    return f"{_class_caption(settings)}\n\n{ACCURACY}"
+
+
+def _class_caption(settings: Settings) -> str:
     if settings.learner == "jsl":
         return JSL
     if settings.view == "curves":
@@ -80,8 +92,9 @@ def caption(settings: Settings) -> str:
         )
         return f"{following} {SPACES[settings.embedding]}"
     following = (
-        f"Click a case to follow it. Its {line} passes through its farthest own reference, so each "
-        "reference of another class inside it makes a violated pair."
+        f"Click a case to follow it. Its {line} passes through the farthest reference case of its "
+        "own class. A reference case of another class inside it is too near, and those three cases "
+        "make a **violated triplet**."
     )
     if not settings.bends and settings.data in ("moons", "rings"):
         return f"{STRAIGHT} {following}"

@@ -64,7 +64,7 @@ def _picture(film: Film, frame: Frame, settings: Settings, row: int) -> list[Lay
     if settings.in_learned_space:
         assert isinstance(start, EmbeddedFrame)
         space = LearnedSpace.of(toy, frame, start.embedding)
-        grid = [plane.mesh(space.grid(toy), "original space's grid")]
+        grid = [plane.mesh(space.grid(toy), "original grid")]
         outlines = {code: space(outline) for code, outline in outlines.items()}
         toy, frame = space.toy(toy), space.frame(frame)
     layers = [*_regions(toy, frame, settings), *grid, *_cases(toy, settings)]
@@ -121,10 +121,10 @@ def _references(frame: MetricFrame, settings: Settings) -> list[Layer]:
     layers = []
     if settings.reference == "learned":
         trails = plane.spokes(frame.origins, frame.references)
-        layers.append(plane.path(trails, GREY, 3, "moved since the start"))
+        layers.append(plane.path(trails, GREY, 3, "path from its start"))
     colours = [class_colour(each) for each in frame.codes]
     layers.append(plane.dots(frame.references, {**STAR, "color": colours}))
-    layers.append(plane.key("reference point", STAR))
+    layers.append(plane.key("reference case", STAR))
     if settings.has_stray:
         layers.append(marks.stray_box(frame.references[0]))
     return layers
@@ -138,7 +138,7 @@ def _landmark_picture(toy: Toy, frame: LandmarkFrame, settings: Settings) -> lis
         *_regions(toy, frame, settings),
         *_cases(toy, settings),
         plane.dots(frame.learner.landmarks_, sized, meta="ink", hovertext=hover, hoverinfo="text"),
-        {**plane.key("landmark, by weight", diamond), "meta": "ink"},
+        {**plane.key("landmark", diamond), "meta": "ink"},
     ]
 
 
@@ -154,16 +154,18 @@ def _cases(toy: Toy, settings: Settings) -> list[Layer]:
     layers = []
     if (toy.codes < 0).any() and (settings.learner != "jsl" or settings.unlabelled == "used"):
         layers.append(marks.unlabelled(toy.X[toy.codes < 0]))
-    size = 8 if len(toy.labelled[0]) > 40 else 11
-    for code in toy.classes:
-        rows, name = np.flatnonzero(toy.codes == code), f"class {CLASS_NAMES[code]}"
-        marker = plane.class_marker(code, size)
-        layers.append(plane.dots(toy.X[rows], marker, name, customdata=(rows + 1).tolist()))
     if "held" in settings.show or settings.data == OWN:
         for code in toy.classes:
-            marker = plane.class_marker(code, size - 2, hollow=True)
+            marker = plane.class_marker(code, 9 if settings.data == OWN else 5, hollow=True)
             layers.append(marks.anonymous(toy.X_test[toy.test_codes == code], marker))
-        layers.append(plane.key("held out", plane.class_marker(0, 8, hollow=True)))
+        layers.append(plane.key("held-out case", plane.class_marker(0, 8, hollow=True)))
+    few = len(toy.labelled[0]) <= 40
+    for code in toy.classes:
+        rows, name = np.flatnonzero(toy.codes == code), f"class {CLASS_NAMES[code]}"
+        marker = plane.class_marker(code, 11 if few else 8)
+        if few and (toy.codes < 0).any():  # a few labels must stand out among the other marks
+            marker |= {"opacity": 1, "line": {"width": 1.5}}
+        layers.append(plane.dots(toy.X[rows], marker, name, customdata=(rows + 1).tolist()))
     return layers
 
 

@@ -38,10 +38,18 @@ class Film:
     euclidean: Frame | None
     matrix: Frame | None = None
 
+    def frame_at(self, number: int) -> Frame:
+        """The frame of that epoch or round, or the last if there are fewer."""
+        return self.frames[min(number, len(self.frames) - 1)]
+
+    def wrong(self, frame: Frame) -> np.ndarray:
+        """For each held-out row, whether a frame gives it another class than its own."""
+        predicted = self.toy.classes[frame.scores(self.toy.X_test).argmax(axis=1)]
+        return predicted != self.toy.test_codes
+
     def right(self, frame: Frame) -> int:
         """How many of the held-out rows a frame gives their own class."""
-        predicted = self.toy.classes[frame.scores(self.toy.X_test).argmax(axis=1)]
-        return int((predicted == self.toy.test_codes).sum())
+        return int((~self.wrong(frame)).sum())
 
     @cached_property
     def euclidean_right(self) -> int:

@@ -34,7 +34,7 @@ def heaviest(weights: np.ndarray) -> np.ndarray:
 
 def ring(case: np.ndarray) -> Layer:
     marker = {"symbol": "circle-open", "size": 20, "line": {"width": 2.5}}
-    return plane.dots(case[None], marker, "the case", meta="rings")
+    return plane.dots(case[None], marker, "followed case", meta="rings")
 
 
 def stray_box(reference: np.ndarray) -> Layer:

@@ -28,7 +28,7 @@ def number_picture(
         return [*curve_picture(toy.rows, frame.embedding, [strip]), *_keys()]
     if settings.in_learned_space:
         space = LearnedSpace.of(toy, frame, film.frames[0].embedding)
-        layers.append(plane.mesh(space.grid(toy), "original space's grid"))
+        layers.append(plane.mesh(space.grid(toy), "original grid"))
         toy, frame = space.toy(toy), space.frame(frame)
     if "regions" in settings.show:
         layers.insert(0, plane.shading(_places(frame.estimates(GRID))))
@@ -67,7 +67,7 @@ def _cases(toy: NumberToy, settings: Settings) -> list[Layer]:
     if "held" in settings.show:
         hollow = {"symbol": "circle-open", "size": 7}
         marker = plane.scale_marker(_places(toy.test_numbers), 7) | hollow
-        layers += [marks.anonymous(toy.X_test, marker), plane.key("held out", hollow)]
+        layers += [marks.anonymous(toy.X_test, marker), plane.key("held-out case", hollow)]
     return layers
 
 
@@ -84,7 +84,7 @@ def _pairs(toy: NumberToy, frame: EstimateFrame, settings: Settings, row: int) -
         inside = unlike[distances[unlike] < radius][::-1][: marks.MOST_VOTERS]
         for places, colour, name, dash in (
             (alike, GREY, "closest in number", "solid"),
-            (inside, ALARM, "less alike, yet nearer", "dot"),
+            (inside, ALARM, "less alike, too near", "dot"),
         ):
             layers.append(plane.path(plane.spokes(case, points[places]), colour, 2.5, name, dash))
     return layers
@@ -105,7 +105,7 @@ def _neighbours(toy: NumberToy, frame: MeanFrame, settings: Settings, row: int) 
 def _references(frame: EstimateFrame, settings: Settings) -> list[Layer]:
     points, numbers, _ = frame.cases
     stars = plane.scale_marker(_places(numbers), 15) | marks.STAR
-    layers = [plane.dots(points, stars), plane.key("reference point", marks.STAR)]
+    layers = [plane.dots(points, stars), plane.key("reference case", marks.STAR)]
     if settings.has_stray:
         layers.append(marks.stray_box(points[0]))
     return layers

@@ -31,7 +31,7 @@ def accuracy(label: str, right: int, film: Film) -> Readout:
 
 def readouts(film: Film, frame: Frame, row: int) -> list[Readout]:
     """A frame's accuracy beside its baselines, and then the followed row's pairs or vote, or A."""
-    labels = ["Accuracy now", "Euclidean distance", "Euclidean neighbours"]
+    labels = ["Accuracy now", "With Euclidean distance", "Nearest neighbours"]
     if film.matrix:
         labels[1] = "With a learned matrix"
     if len(film.toy.X_test):
@@ -46,7 +46,8 @@ def readouts(film: Film, frame: Frame, row: int) -> list[Readout]:
     if isinstance(frame, MetricFrame):
         pairs = frame.pairs(film.toy.X[row], film.toy.codes[row])
         value = f"{pairs.violated:,} of {len(pairs.own):,}"
-        return [*shown, Readout("The case's violated pairs", value, f"energy {pairs.energy:.3f}")]
+        note = f"the case's energy is {pairs.energy:.2f}"
+        return [*shown, Readout("Violated triplets", value, note)]
     A = "  ".join(f"({across:z.1f}, {up:z.1f})" for across, up in frame.learner.A_)
     value = f"{(frame.weights.round(2) > 0).sum()} of {len(frame.weights)}"
     return [*shown, Readout("Landmarks with weight", value, f"A = {A}")]
@@ -58,13 +59,13 @@ def number_readouts(film: NumberFilm, frame: EstimateFrame, row: int) -> list[Re
     def scored(label: str, each: EstimateFrame) -> Readout:
         return Readout(label, f"{film.r2(each):z.2f}", f"off by {film.miss(each):.1f} on average")
 
-    simpler = "With a learned matrix" if film.matrix else "Euclidean distance"
+    simpler = "With a learned matrix" if film.matrix else "With Euclidean distance"
     estimate, number = frame.estimate_of(film.toy, row), film.toy.numbers[row]
     return [
         scored("R² now", frame),
         scored(simpler, film.matrix or film.euclidean),
         Readout(
-            "Euclidean neighbours",
+            "Nearest neighbours",
             f"{film.neighbours_r2:z.2f}",
             f"mean of the nearest {NEIGHBOURS}",
         ),

@@ -14,9 +14,9 @@ RATES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1)
 FALLBACK = "Part of the link could not be used. {} The default is shown instead."
 LAYERS = {
     "regions": "Regions",
-    "ellipse": "Metric's ellipse",
+    "ellipse": "Equal distance",
     "gaussians": "Gaussian ellipses",
-    "pairs": "Violated pairs",
+    "pairs": "Violated triplets",
     "held": "Held-out cases",
 }
 

@@ -9,7 +9,7 @@ from simlab.reports.plots import plane
 from simlab.reports.plots.plane import Layer
 from simlab.reports.plots.style import ACCENT, GREY
 
-TITLES = ["Curve for across", "Curve for up"]
+TITLES = ["Horizontal feature", "Vertical feature"]
 MIDDLES = np.array([-2.25, 2.25])  # of the two halves of the plane
 HALF_WIDTH, HALF_HEIGHT, LEVEL = 2.0, 2.0, 0.15
 STRIPS = [-2.2, -2.48, -2.76]  # the heights at which the cases' values can lie

@@ -93,7 +93,7 @@ def test_the_back_button_undoes_a_change(visitor):
 def test_every_quick_click_becomes_one_point(visitor):
     visitor.open("playground?data=own")
     visitor.press("Clear")
-    visitor.sees("Click in points of two classes")
+    visitor.sees("needs points of at least two classes")
     places = [(x, y) for y in (-1, 1) for x in range(-3, 3)]
     click_at(visitor, *places[:6])
     visitor.press("Add C")

@@ -31,7 +31,7 @@ def last_picture(settings, **view):
 
 
 def grid_lines(layers):
-    mesh = next(layer for layer in layers if layer.get("name") == "original space's grid")
+    mesh = next(layer for layer in layers if layer.get("name") == "original grid")
     xy = np.array([np.frombuffer(b64decode(mesh[axis]["bdata"]), "<f4") for axis in "xy"]).T
     return [line[:-1] for line in np.split(xy, np.flatnonzero(np.isnan(xy[:, 0])) + 1)[:-1]]
 

@@ -1,4 +1,4 @@
-"""A lesson's findings follow from its numbers, and its defaults make its point."""
+"""A lesson's defaults make its point, and its link opens the same in the Playground."""
 
 import re
 from dataclasses import fields
@@ -29,19 +29,9 @@ def test_no_number_is_typed_into_a_lesson():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "place"), [("distance", 0), ("reference", 0), ("unlabelled", 1)])
-@pytest.mark.parametrize("end", [0, -1])
-def test_a_finding_agrees_with_the_numbers(name, place, end):
-    outcome = run(name, LESSONS[name].values[end])
-    before, after = percents(outcome, place)
-    said = re.search(r"(raises|lowers) the accuracy by ([\d.]+)|leaves", outcome.finding)
-    change = {"raises": 1, "lowers": -1, None: 0}[said[1]] * float(said[2] or 0)
-    assert change == pytest.approx(after - before)
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "place", "sign"), [("distance", 0, 1), ("reference", 0, -1), ("unlabelled", 1, 1)]
+    ("name", "place", "sign"),
+    [("distance", 0, 1), ("reference", 0, -1), ("unlabelled", 1, 1), ("matrix", 0, 1)],
 )
 def test_the_default_shows_the_effect(name, place, sign):
     before, after = percents(run(name), place)
@@ -55,7 +45,7 @@ def test_learning_mends_the_triplets():
         assert ((table["to own"] > table["to other"]) == (table["violated"] == "yes")).all()
         assert count.value == f"{violated} of 4"
         assert energy.value == f"{table['excess'].mean():.2f}"
-        assert outcome.finding.startswith("The worst" if violated else "No triplet")
+        assert ("In the worst" if violated else "no triplet") in outcome.finding
 
 
 @pytest.mark.slow

@@ -83,7 +83,7 @@ def test_dotted_lines_go_to_less_alike_references_inside_the_ellipse(slope):
     }
     alike, unlike = (
         frame.cases.take(frame.cases.nearest(ends[name], 1).positions[:, 0])
-        for name in ("closest in number", "less alike, yet nearer")
+        for name in ("closest in number", "less alike, too near")
     )
     gaps = [np.abs(each.targets - toy.numbers[4]) for each in (alike, unlike)]
     distances = [frame.distances(each.points, toy.X[4]) for each in (alike, unlike)]
@@ -96,6 +96,6 @@ def test_a_wave_needs_a_bend_and_has_every_view():
     settings = Settings(data="wave", embedding="spline", frame=60)
     film = record(settings)
     assert film.r2(film.matrix) < 0.5 < 0.9 < film.r2(film.frames[-1])
-    marks = {"original": "the case", "learned": "original space's grid", "curves": "learned curve"}
+    marks = {"original": "followed case", "learned": "original grid", "curves": "learned curve"}
     for space, name in marks.items():
         assert name in [trace.name for trace in figure(film, settings.changed(space=space)).data]

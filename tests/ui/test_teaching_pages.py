@@ -80,11 +80,11 @@ def test_the_first_pages_links_load_no_learner():
 
 def test_the_embedding_is_in_the_link_and_keeps_the_epoch():
     app = visit("playground", data="rings", frame="60")
-    assert "border is always straight" in said(app.caption)
+    assert "boundary is always straight" in said(app.caption)
     assert labelled(app.segmented_control, "View").options == ["Original", "Learned"]
     labelled(app.segmented_control, "Embedding").set_value("spline").run()
-    assert "border is always straight" not in said(app.caption)
-    assert "Metric" not in [each.label for each in app.segmented_control]
+    assert "boundary is always straight" not in said(app.caption)
+    assert "Kind of matrix" not in [each.label for each in app.segmented_control]
     labelled(app.segmented_control, "View").set_value("curves").run()
     wanted = {"data": "rings", "frame": "60", "space": "curves", "embedding": "spline"}
     assert query_of(app) == wanted

@@ -58,6 +58,11 @@ def plane_figure(layers: list[Layer], height: int, *, legend_beside: bool) -> go
     return figure.add_traces(layers)
 
 
+def is_plane(figure: go.Figure) -> bool:
+    """Whether `plane_figure` made it."""
+    return figure.layout.xaxis.range == (-REACH[0], REACH[0])
+
+
 def changes(frames: list[list[Layer]]) -> list[list[Layer]]:
     """Frames of the same layers, less every property that is the same in all of them."""
     moving = [

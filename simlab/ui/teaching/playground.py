@@ -1,22 +1,29 @@
 """The Playground's settings, which live in the URL, and its player."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from simlab.reports.plots.scripts import asset
+from simlab.teaching import memory
 from simlab.teaching.film import record
 from simlab.teaching.playground import edited, player_data
-from simlab.teaching.settings import Settings
+from simlab.teaching.settings import OWN, Settings
 from simlab.ui.common import charts, widgets
 from simlab.ui.text import plain, warn
 
 MOST_FILMS = 64  # kept for all visitors together, at a few megabytes each
 
-_PLAYER = asset("chart.js", "player.js") + charts.MOUNT.replace(
+_CSS = Path(__file__).with_suffix(".css").read_text("utf-8")
+_PLAYER = asset("chart.js", "plane.js", "player.js") + charts.MOUNT.replace(
     "MAKE", 'createPlayer(parentElement, Plotly, (message) => mounted.send("message", message))'
 )
+
+
+def load_styles() -> None:
+    st.html(f"<style>{_CSS}</style>")
 
 
 def settings() -> Settings:
@@ -27,6 +34,10 @@ def settings() -> Settings:
     problems: list[str] = []
     if not state.pop("playground-changed", False):
         state["playground"], problems = Settings.from_query(st.query_params)
+        if st.query_params:
+            _remember()
+        elif "player" not in state:  # the menu's link, from a page that has no player
+            state["playground"] = _remembered()
     with st.container():
         warn(problems)
     if message := state.get("player", {}).get("message"):
@@ -34,20 +45,46 @@ def settings() -> Settings:
         for edit in message["edits"]:
             if edit["number"] > applied.get(message["client"], 0):
                 applied[message["client"]] = edit["number"]
-                try:
-                    state["playground"] = edited(state["playground"], edit)
-                except ValueError as error:
-                    st.toast(plain(error))
+                _apply(edit)
     if (query := state["playground"].to_query()) != st.query_params.to_dict():
         st.query_params.from_dict(query)
     return state["playground"]
 
 
+def _apply(edit: dict[str, Any]) -> None:
+    state = st.session_state
+    if isinstance(edit.get("recall"), str):
+        state["playground-memory"] = memory.from_text(edit["recall"])
+        if state["playground"] == Settings():
+            state["playground"] = _remembered()
+    else:
+        try:
+            state["playground"] = edited(state["playground"], edit)
+        except ValueError as error:
+            st.toast(plain(error))
+    _remember()
+
+
+def _remembered() -> Settings:
+    return st.session_state.get("playground-memory", Settings())
+
+
+def _remember() -> None:
+    state = st.session_state
+    state["playground-memory"] = memory.remembered(_remembered(), state["playground"])
+
+
 def change(**changes: Any) -> None:
     """Change the settings from a widget's callback."""
-    if "playground" in st.session_state:
-        st.session_state["playground"] = st.session_state["playground"].changed(**changes)
-        st.session_state["playground-changed"] = True
+    state = st.session_state
+    if "playground" not in state:
+        return
+    if changes.get("data") == OWN:
+        changes["points"] = _remembered().points
+    state["playground"] = state["playground"].changed(**changes)
+    state["playground-changed"] = True
+    if changes:
+        _remember()
 
 
 def control(name: str, label: str, *, buttons: bool = False, **options: Any) -> None:
@@ -79,6 +116,7 @@ def player(shown: Settings) -> None:
     data = data | {
         "frame": shown.frame,
         "subject": f"{shown.data} {shown.learner}",
+        "remembered": memory.as_text(_remembered()),
         "applied": st.session_state.get("applied", {}),
     }
     component = charts.component("player", _PLAYER, css=asset("player.css"))

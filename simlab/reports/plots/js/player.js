@@ -1,14 +1,31 @@
-// Plays a film that the server has computed. It follows chart.js in one script.
+// Plays a film that the server has computed. It follows chart.js and plane.js in one script.
 //
 // Edits are numbered and resent as in picker.js. The frame on view is one of them, sent once it has
 // come to rest, so that the URL can hold it.
 
 const FOLLOW_REACH = 20; // pixels from a click to the case that it follows
 const LEAST_HEIGHT = 280;
-const AROUND = 290; // pixels of the page above and below the plane
+const AROUND = 310; // pixels of the page above and below the plane
 const LEAST_WIDTH = 560; // of a plot that has its legend beside the plane
-const LEGEND_ROW = 21; // pixels
 const REST = 250; // milliseconds
+const STORAGE = "simlab.playground";
+
+// The tab keeps the visitor's settings too, since the server forgets them when any page is reloaded.
+function recall() {
+  try {
+    return sessionStorage.getItem(STORAGE);
+  } catch {
+    return null;
+  }
+}
+
+function remember(text) {
+  try {
+    sessionStorage.setItem(STORAGE, text);
+  } catch {
+    // Storage is off, as in some private windows. The link in the address bar still works.
+  }
+}
 
 function createPlayer(parent, Plotly, send) {
   const chart = createChart(parent, Plotly, { doubleClick: false });
@@ -37,21 +54,11 @@ function createPlayer(parent, Plotly, send) {
   // As tall as the plane's shape allows, while the buttons and the readouts stay on the screen.
   // On a phone the plane takes the whole width, and the legend goes below it.
   function fittedLayout() {
-    const { data, layout } = latest.figure;
-    const tallness = layout.yaxis.range[1] / layout.xaxis.range[1];
-    if (plot.clientWidth >= LEAST_WIDTH) {
-      const fitting = (plot.clientWidth - layout.margin.r) * tallness;
-      const height = Math.max(LEAST_HEIGHT, Math.min(fitting, innerHeight - AROUND - penBar.offsetHeight));
-      return { ...layout, height: Math.round(height) };
-    }
-    const below = LEGEND_ROW * (1 + Math.ceil(data.filter(({ showlegend }) => showlegend).length / 2));
-    const twoColumns = { orientation: "h", entrywidth: 0.5, entrywidthmode: "fraction", font: { size: 12 } };
-    return {
-      ...layout,
-      height: Math.round(plot.clientWidth * tallness) + below,
-      legend: { ...layout.legend, ...twoColumns, x: 0, y: 0, maxheight: below },
-      margin: { ...layout.margin, r: 1, b: below },
-    };
+    const { layout } = latest.figure;
+    if (plot.clientWidth < LEAST_WIDTH) return withLegendBelow(latest.figure, plot.clientWidth);
+    const fitting = (plot.clientWidth - layout.margin.r) * tallness(layout);
+    const height = Math.max(LEAST_HEIGHT, Math.min(fitting, innerHeight - AROUND - penBar.offsetHeight));
+    return { ...layout, height: Math.round(height) };
   }
   new ResizeObserver(() => latest && requestAnimationFrame(draw)).observe(toolbar);
 
@@ -108,14 +115,14 @@ function createPlayer(parent, Plotly, send) {
       addElement(readout, "b", "", value);
       addElement(readout, "small", "", note);
     }
-    if (!latest.readouts.length) addElement(readouts, "p", "", "Click in points of two classes or more, and there will be something to learn.");
+    if (!latest.readouts.length) addElement(readouts, "p", "", "Click the picture to add points. The learner needs points of at least two classes.");
   }
 
   function makePens() {
     penBar.replaceChildren();
     const tools = latest.classes.map(({ name }, code) => [code, `Add ${name}`, `Click to add a point of class ${name}`]);
     if (tools.length) tools.push(["erase", "Erase", "Click a point to remove it"]);
-    if (tools.length && latest.follows) tools.push(["follow", "Follow", "Click a case to see its pairs"]);
+    if (tools.length && latest.follows) tools.push(["follow", "Follow", "Click a case to see what it is compared with"]);
     if (tool === "follow" && !latest.follows) tool = 0;
     pens = tools.map(([value, label, hint]) => {
       const button = addButton(penBar, label, hint, () => draw((tool = value)));
@@ -159,6 +166,8 @@ function createPlayer(parent, Plotly, send) {
       // The server's frame counts unless the user has moved on since.
       if (!timer && !resting && !pending.some((edit) => "frame" in edit)) frame = data.frame;
       if (data.follows !== before?.follows || data.classes.length !== before.classes.length) makePens();
+      if (!before && recall() && recall() !== data.remembered) edit({ recall: recall() });
+      if (!pending.some((edit) => "recall" in edit)) remember(data.remembered);
       draw();
     },
   };
