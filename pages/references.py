@@ -37,8 +37,8 @@ def standing() -> None:
     if ignored := ignored_note(study.inputs.training):
         st.info(plain(ignored), icon=":material/info:")
     elif not len(study.references):
-        made = "the paper's Gaussian set" if has_classes else "medoids along the range"
-        st.caption(f"With none picked, training generates {made}.")
+        made = "a Gaussian set" if has_classes else "a set of typical rows (medoids)"
+        st.caption(f"If you pick no case, training generates {made}.")
     elif not missing:
         steps.link("train", "Train with these cases")
     warn(study.inputs.data.far_ideal_cases(study.references))
@@ -65,17 +65,17 @@ def pick() -> None:
             picking.files()
         with st.container():
             standing()
-        learned = st.container(key="learned")
-        if study.table.outcome == "class":
-            class_chips(study.inputs.reference_counts())
-        picking.generator()
-        recent.remember("remember-picks")
+        with st.container(key="later-making"):
+            learned = st.container(key="learned")
+            if study.table.outcome == "class":
+                class_chips(study.inputs.reference_counts())
+            picking.generator()
+            recent.remember("remember-picks")
     with plot:
         view, about = picking.choose_view()
         figure, highlighted = st.container(), []
-        for tab, draw in zip(
-            st.tabs(list(TABS), key="tables", on_change="rerun"), TABS.values(), strict=True
-        ):
+        tabs = st.container(key="later-tables").tabs(list(TABS), key="tables", on_change="rerun")
+        for tab, draw in zip(tabs, TABS.values(), strict=True):
             if tab.open:
                 with tab:
                     highlighted = draw() or []
@@ -84,8 +84,8 @@ def pick() -> None:
         if study.table.outcome != "class":
             coverage.strip()
         st.caption(
-            f"{about} Rings mark picked rows, red outlines flagged ones, and violet outlines "
-            "suggested ones. A filled star is a point that is not a row: click it to remove it."
+            f"{about} Picked rows have a ring, flagged rows a red outline, and suggested rows a "
+            "violet one. A filled star is an ideal case or a generated point: click to remove it."
         )
         if note := two_class_note(study.advice.assessment):
             st.info(note, icon=":material/info:")

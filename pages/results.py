@@ -15,9 +15,9 @@ from simlab.ui.results import card, runs
 
 steps.begin(
     "results",
-    "Most learners give a **metric**, which says how unlike two cases are: a matrix that stretches "
-    "the features, a curve for each of them, or a network. Every model is compared with the plain "
-    "**Euclidean** distance and with the trivial answer, on rows that it never saw.",
+    "Most learners learn a **metric**, which gives the distance between two cases. Each model is "
+    "tested on rows that it never saw. It is compared with the ordinary **Euclidean** distance, "
+    "and with the **trivial answer**, which ignores every feature.",
 )
 study = session.study()
 
@@ -43,10 +43,10 @@ def learned(run: Run, fold: int) -> None:
     (epochs, epoch), names, problem = epochs_kept(run, fold), problems(run, fold), 0
     if len(epochs) > 1:
         if epoch < epochs[-1]:
-            st.caption(f"The model is that of epoch {epoch}, the best on the validation rows.")
+            st.caption(f"The model comes from epoch {epoch}, the best on the validation rows.")
         label = "Epoch: slide back to see the metric take shape"
         if run.inputs.training.learns_references:
-            label += ", and the stars move"
+            label += ", and the reference points (stars) move"
         name = f"epoch-{session.kept().key}-{run.number}-{fold}-{run.epoch}"
         with st.container(key="epoch"):
             epoch = widgets.select_slider(label, epochs, widgets.remembered(name, epoch, epochs))

@@ -24,7 +24,7 @@ study = session.study()
 steps.begin(
     "train",
     f"Training reshapes the distance until cases lie nearest those {NEAREST[study.table.outcome]}. "
-    "An **epoch** is one pass over the rows; the **loss** falls as they fit better.",
+    "An **epoch** is one pass over the rows; the **loss** falls as the model improves.",
 )
 inputs, run = study.inputs, runs.selected()
 busy = runs.active()
@@ -82,8 +82,8 @@ def settings() -> None:
     widgets.toggle(
         "Slow down to watch",
         widgets.bound("watch-widget", st.session_state.get("watch", True), set_watching),
-        help="A small table trains in a blink. This waits between epochs, and does not change "
-        "the result.",
+        help="A small table trains too fast to watch, so this adds a short wait after each epoch. "
+        "It does not change the result.",
     )
 
 
@@ -93,7 +93,7 @@ else:
     controls, view = st.columns([1, 2.9], gap="large")
     with controls:
         start_controls()
-        with st.container(key="train-settings"):
+        with st.container(key="later-settings"):
             settings()
 with view:
     with st.container():
@@ -140,20 +140,22 @@ with view:
             steps.link("results", "This learner fits in one step. See what it learned")
     shown = run or inputs.training
     if shown.epochs and not (run and run.choosing):
-        about = (
-            "Epoch 0 is the start, before any metric is learned. With k folds, the bands are one "
-            "standard deviation wide on each side. "
-        )
+        about = "Epoch 0 is the start, before any metric is learned. "
+        if (len(run.splits) if run else inputs.training.folds) > 1:
+            about += (
+                "Each line is the mean over the folds, and its band reaches one standard "
+                "deviation to each side. "
+            )
         if shown.warmup_epochs:
-            about += "The warm-up trains on a gentler loss, but the same loss is drawn throughout. "
+            about += "The warm-up trains on a gentler loss, but the curve shows the main one. "
         if run and run.models and run.models[0].decision_:
             about += (
-                "The curves come before the rule that decides, so they can end away from the "
-                "scores above. "
+                "The curves leave out the threshold or costs, so they can differ from the scores "
+                "above. "
             )
         if run and run.refit_of:
             st.caption("A refit trains on all rows, so it has no validation or test curve.")
         elif run and untested:
             st.caption(about)
         else:
-            st.caption(f"{about}The test curve is only drawn: nothing is chosen by it.")
+            st.caption(f"{about}The test curve is never used to choose anything.")

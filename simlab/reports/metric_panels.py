@@ -54,9 +54,9 @@ def curves_panel(run: Run, fold: int = 0, epoch: int | None = None) -> Panel:
     now, end = reading(run, fold, epoch).curves(shown), final.curves(shown)
     if final.has_matrix:
         sentences = [
-            "Where a curve is steep, a small difference makes two cases unlike; where it is flat, "
-            "it makes none. The height between two values is the distance between two cases that "
-            "differ only in them."
+            "Where a curve is steep, a small difference makes two cases unlike. Where it is flat, "
+            "differences do not count. If two cases differ in only one column, their distance is "
+            "the difference in height on its curve."
         ]
     else:
         sentences = [
@@ -64,13 +64,13 @@ def curves_panel(run: Run, fold: int = 0, epoch: int | None = None) -> Panel:
             "turn. Where a curve is steep, a small difference makes two cases unlike."
         ]
     if (end["kind"] == "category").any():
-        sentences.append("Categories at one height count as alike, and common ones are larger.")
+        sentences.append("Categories at one height count as alike. Common ones have larger dots.")
     if (end["faithful"] < 1).any():
         sentences.append(
-            "Where one line cannot hold all the differences, the title gives the share shown."
+            "If a curve shows only part of its column's effect, its title says how much."
         )
     if end["kind"].isin(["number", "date"]).any():
-        sentences.append("Grey marks part the training rows into tenths.")
+        sentences.append("Grey marks divide the training rows into tenths.")
     if len(columns) > len(shown):
         sentences.append(f"These are the {len(shown)} of {len(columns):,} columns that count most.")
     else:
@@ -84,7 +84,7 @@ def local_panel(run: Run, fold: int, column: str, epoch: int | None = None) -> P
     now, final = reading(run, fold, epoch), reading(run, fold)
     distances = now.local_distances(column)
     limit = max(distances.to_numpy().max(), final.local_distances(column).to_numpy().max())
-    about = "How far apart two values put two cases that are alike in all else."
+    about = "Each cell is the distance between two cases that differ only in this column."
     if not final.has_matrix:
         about += " It is an average over some training rows."
     return Panel(
@@ -102,7 +102,7 @@ def column_panels(run: Run, fold: int, column: str, epoch: int | None = None) ->
     yield Panel(
         "column-curve",
         f"Curve: {column}",
-        "The same column along one line. Drag across the plot to zoom in, and double-click to "
+        "This is the column's curve, enlarged. Drag across it to zoom in, and double-click to "
         "see the whole range.",
         curves_grid(now.curves([column]), final.curves([column])),
     )
@@ -112,22 +112,25 @@ def matrix_panels(run: Run, fold: int, epoch: int, by_column: bool) -> Iterator[
     """L and M, of a linear metric or a spline."""
     final = reading(run, fold)
     now, end = reading(run, fold, epoch).matrix(by_column), final.matrix(by_column)
-    about_L = "How much each scaled feature adds to each axis of the learned space."
-    about_M = "The diagonal weighs each feature; the rest, pairs that change together."
+    about_L = "The learned matrix: how much each scaled feature adds to each new axis."
+    about_M = (
+        "The diagonal shows how much each feature counts in the distance. The other cells show "
+        "how two features count together."
+    )
     if isinstance(final.embedding, Spline):
         about_L = (
             "L acts on the curves, not on the columns' own values: how much each curve, scaled to "
             "a spread of 1, adds to each axis of the learned space."
         )
         about_M = (
-            "M acts on the same scaled curves. The diagonal weighs each curve; the rest, pairs of "
-            "curves that change together."
+            "M acts on the same scaled curves. The diagonal shows how much each curve counts in "
+            "the distance. The other cells show how two curves count together."
         )
     if len(end.names) > MOST_FEATURES:
         about_L += f" The {MOST_FEATURES} heaviest of {len(end.names):,} are shown."
     if any(len(part) > 1 for part in end.parts):
-        about_L += " A column of categories shows a size, with no sign."
-        about_M += " An entry for a column of categories is a size, with no sign."
+        about_L += " Cells for a column of categories show only a size, with no sign."
+        about_M += " Cells for a column of categories show only a size, with no sign."
     yield Panel("matrix-L", "L", about_L, named_matrix_figure(now, end, squared=False))
     yield Panel("matrix-M", "M = LLᵀ", about_M, named_matrix_figure(now, end, squared=True))
 
@@ -140,8 +143,8 @@ def weights_panel(run: Run, fold: int, epoch: int, by_column: bool) -> Panel:
     weights = now.weights(by_column)["weight"]
     if isinstance(now.embedding, Spline):
         about = (
-            "How far apart each feature puts the training rows, from its curve's spread and its "
-            "line of L together, relative to the average."
+            "How far apart each feature puts the training rows, relative to the average feature. "
+            "This combines the feature's curve with its row of L."
         )
         figure = weights_figure(weights, "the average")
     else:

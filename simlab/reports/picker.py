@@ -11,7 +11,7 @@ from simlab.reports.picker_edits import Picked
 from simlab.reports.plots.scripts import figure_data
 from simlab.reports.projection_views import View
 
-HEIGHT = 470
+HEIGHT = 450  # with the tools above it and the downloads below, it fits a screen 720 pixels high
 MOST_MOVABLE = 30  # among more generated points, a drag that is meant to pan would catch one
 
 

@@ -28,6 +28,6 @@ def test_the_curves_follow_the_start_button_and_the_settings_come_after_them(vis
     curves = page.locator("[data-name=curves]")
     expect(start).to_be_in_viewport(ratio=1)
     expect(curves).to_be_in_viewport()
-    settings = page.locator(".st-key-train-settings")
+    settings = page.locator(".st-key-later-settings")
     assert start.bounding_box()["y"] < curves.bounding_box()["y"] < settings.bounding_box()["y"]
     assert settings.bounding_box()["width"] == start.bounding_box()["width"]

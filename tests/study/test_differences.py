@@ -50,5 +50,5 @@ def test_the_page_names_a_moved_ideal_case(study):
     study.preview.refresh().wait()
     app = visit("references", study)
     app.session_state["tables"] = "History"
-    words = app.run().dataframe[0].value["against the current set"].tolist()
-    assert words == ["this is it", "1 ideal case with other values"]
+    words = app.run().dataframe[0].value["compared with the current set"].tolist()
+    assert words == ["the current set", "1 ideal case with other values"]

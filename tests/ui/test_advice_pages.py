@@ -21,7 +21,7 @@ def test_the_score_stands_beside_the_baselines(marked_up):
     (card,) = (e.proto.body for e in app.get("html") if 'class="simlab-score"' in e.proto.body)
     for words in f"{study.advice.score().accuracy:.1%}", "Your set (9)", "Gaussian", "Medoids (9)":
         assert words in card
-    assert app.dataframe[0].value["loss without it"].str.match(r"[+-]0\.\d{4}").all()
+    assert app.dataframe[0].value["error change if removed"].str.match(r"[+-]0\.\d{4}").all()
 
 
 def test_suggestions_are_accepted_one_by_one(marked_up):

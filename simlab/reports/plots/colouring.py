@@ -9,7 +9,14 @@ import pandas as pd
 from simlab.datasets.labels import class_codes
 from simlab.datasets.number_labels import distinct_texts
 from simlab.datasets.table import Table
-from simlab.reports.plots.style import GREY, NumberScale, class_colours, class_shape, short
+from simlab.reports.plots.style import (
+    GREY,
+    NumberScale,
+    class_colours,
+    class_shape,
+    short,
+    short_names,
+)
 
 LEGEND_CLASSES = 20
 MOST_BARS = 12
@@ -43,10 +50,10 @@ class ByClass:
     def groups(self, labels: pd.Series, with_key: bool) -> list[Group]:
         codes = class_codes(labels, self.classes)
         in_legend = with_key and len(self.classes) <= LEGEND_CLASSES
-        groups = []
+        names, groups = short_names(self.classes), []
         for code in np.unique(codes[codes >= 0]).tolist():
             marker = {"color": self.colours[code], "symbol": class_shape(code)}
-            groups.append(Group(code, short(self.classes[code]), codes == code, marker, in_legend))
+            groups.append(Group(code, names[code], codes == code, marker, in_legend))
         return groups + _unlabelled(codes < 0, in_legend)
 
     def bars(self, labels: pd.Series) -> Bars:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from simlab.reports.plots.style import ACCENT, GREY, new_figure, short, text
+from simlab.reports.plots.style import ACCENT, GREY, new_figure, short, short_names, text
 
 ACROSS = 3
 CELL_HEIGHT = 230  # px, of which the labels take these:
@@ -32,9 +32,10 @@ def curves_grid(curves: pd.DataFrame, final: pd.DataFrame) -> go.Figure:
     low, high = heights.min(axis=None), heights.max(axis=None)
     margin = 0.08 * (high - low) or 1
     figure = new_figure(CELL_HEIGHT, showlegend=False)
+    names = short_names(columns, 22)
     for place, plot in enumerate(plots):
         ticks = MOST_TICKS if len(plots) > 1 else MOST_TICKS_ALONE
-        _add_plot(figure, plot, _suffix(place), [low - margin, high + margin], ticks)
+        _add_plot(figure, plot, names[place], _suffix(place), [low - margin, high + margin], ticks)
     if len(plots) == 1:
         titles = {"xaxis_title": short(columns[0]), "yaxis_title": "position"}
         return figure.update_layout(height=420, margin_t=ABOVE, **titles)
@@ -81,7 +82,12 @@ def _aligned(curve: pd.DataFrame, final: pd.DataFrame) -> pd.DataFrame:
 
 
 def _add_plot(
-    figure: go.Figure, plot: pd.DataFrame, suffix: str, heights: list[float], most_ticks: int
+    figure: go.Figure,
+    plot: pd.DataFrame,
+    name: str,
+    suffix: str,
+    heights: list[float],
+    most_ticks: int,
 ) -> None:
     column, kind, faithful = plot.iloc[0][["column", "kind", "faithful"]]
     values, positions = plot["value"].tolist(), plot["position"].tolist()
@@ -92,7 +98,7 @@ def _add_plot(
         x = list(range(len(values)))
         parts = (plot["rows"] * plot["final"] ** 2).to_numpy()  # in the column's variance
         named = np.sort(np.argsort(-parts, kind="stable")[:most_ticks])
-        ticks = [short(values[i], 12) for i in named]
+        ticks = short_names((values[i] for i in named), 12)
         xaxis |= {"tickvals": named.tolist(), "ticktext": ticks, "showgrid": False}
         xaxis["range"] = [-0.5, len(values) - 0.5]
     elif kind == "date":
@@ -129,7 +135,7 @@ def _add_plot(
         )
     yaxis = {"anchor": f"x{suffix}", "range": heights, "tickfont": {"size": 12}}
     figure.update_layout({f"xaxis{suffix}": xaxis, f"yaxis{suffix}": yaxis})
-    title = f"<b>{short(column, 22)}</b>"
+    title = f"<b>{name}</b>"
     if faithful < EXACT:
         title += f" · shows {faithful:.0%}"
     if not plot["in view"].all():

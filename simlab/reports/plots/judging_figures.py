@@ -9,7 +9,15 @@ import plotly.graph_objects as go
 
 from simlab.datasets.scores import number_text
 from simlab.reports.plots.colouring import Group
-from simlab.reports.plots.style import ACCENT, GREY, named_axis, new_figure, short, text
+from simlab.reports.plots.style import (
+    ACCENT,
+    GREY,
+    named_axis,
+    new_figure,
+    short,
+    short_names,
+    text,
+)
 
 #: The plane's axes reach this far from the middle, whatever the metric.
 REACH = 1.15
@@ -108,7 +116,7 @@ def weights_figure(weights: pd.DataFrame, height: int, name_length: int = 32) ->
         "ticktext": list(WEIGHT_TICKS.values()),
         "fixedrange": True,
     }
-    names = [text(abridged(name, name_length)) for name in weights.index]
+    names = short_names(weights.index, name_length)
     down = named_axis(names, range=[len(lines) - 0.5, -0.5], ticktext=names, tickfont={"size": 12})
     figure = new_figure(height, xaxis=across, yaxis=down, showlegend=False)
     figure.update_layout(margin={"l": 0, "r": 4, "t": 4, "b": 44})
@@ -168,7 +176,7 @@ def running_figure(scores: pd.DataFrame, height: int) -> go.Figure:
             y=scores[accuracy].round(3).tolist(),
             mode="lines",
             line={"color": colour, "dash": dash, "width": 2.5},
-            name=f"{name}: right so far",
+            name=f"{name}: correct so far",
             **shared,
         )
     return figure

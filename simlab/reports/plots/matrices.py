@@ -21,6 +21,8 @@ from simlab.reports.plots.style import (
 
 MOST_FEATURES = 64
 MOST_AXIS_TICKS = 20
+# The names under a heatmap slant, so each letter beyond the first few takes some of its height.
+FREE_LETTERS, MOST_LETTERS, LETTER_HEIGHT = 10, 32, 5
 SEQUENTIAL = [[0, translucent(ACCENT, 0.05)], [1, translucent(ACCENT, 0.8)]]
 
 
@@ -35,7 +37,7 @@ def _heatmap(
     """``hover`` is a format string over ``row``, ``column`` and ``value``."""
     ticks = {"size": 13 if len(rows) <= 20 else 10}
     figure = new_figure(
-        min(max(200 + 22 * len(rows), 320), 860),
+        min(max(200 + 22 * len(rows), 320), 860) + _room_for_names(columns),
         xaxis=named_axis(columns, tickfont=ticks),
         yaxis=named_axis(rows, autorange="reversed", tickfont=ticks),
     )
@@ -56,6 +58,11 @@ def _heatmap(
         colorbar={"thickness": 12, "outlinewidth": 0},
         **trace,
     )
+
+
+def _room_for_names(columns: list[Any]) -> int:
+    letters = min(max((len(str(name)) for name in columns), default=0), MOST_LETTERS)
+    return LETTER_HEIGHT * max(letters - FREE_LETTERS, 0)
 
 
 def matrix_figure(
@@ -125,7 +132,8 @@ def local_figure(distances: pd.DataFrame, limit: float) -> go.Figure:
         zmax=limit or 1,
     )
     figure.update_traces(colorbar_title={"text": "distance", "side": "right"})
-    figure.update_layout(height=max(420, min(figure.layout.height, 120 + 16 * len(labels))))
+    height = min(max(420, 120 + 16 * len(labels)), 860)
+    figure.update_layout(height=height + _room_for_names(labels))
     return figure.update_xaxes(tickangle=-45, title=short(distances.index.name))
 
 
@@ -137,7 +145,7 @@ def confusion_figure(confusion: pd.DataFrame, ordered: bool = False) -> go.Figur
         confusion.to_numpy(),
         classes,
         classes,
-        "{value} of {row} predicted as {column}",
+        "true {row}, predicted {column}: {value}",
         colorscale=SEQUENTIAL,
         zmin=0,
         showscale=False,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from simlab.reports.plots.style import ACCENT, GREY, new_figure, short, text
+from simlab.reports.plots.style import ACCENT, GREY, new_figure, short, short_names, text
 
 HEIGHT = 400
 MOST_STEPS = 400  # of a curve
@@ -43,8 +43,9 @@ def _shares_figure(curves: Sequence[Curve], across: str, up: str, shape: str) ->
         HEIGHT, xaxis={"title": across, **axis}, yaxis={"title": up, **axis}, showlegend=True
     )
     hover = f"{across} %{{x:.1%}}, {up} %{{y:.1%}}"
-    for curve in curves:
-        kept, name = _thinned(curve.x, curve.y), short(curve.name, 40)
+    names = short_names((curve.name for curve in curves), 40)
+    for curve, name in zip(curves, names, strict=True):
+        kept = _thinned(curve.x, curve.y)
         figure.add_scatter(
             x=curve.x[kept].round(5).tolist(),
             y=curve.y[kept].round(5).tolist(),
@@ -63,7 +64,7 @@ def _shares_figure(curves: Sequence[Curve], across: str, up: str, shape: str) ->
                 name=name,
                 legendgroup=name,
                 showlegend=False,
-                hovertemplate=f"As it answers: {hover}",
+                hovertemplate=f"Its own predictions: {hover}",
             )
     return figure
 
@@ -107,7 +108,7 @@ def _rows_figure(rows: pd.DataFrame, x: pd.Series, y: pd.Series, across: str, up
     size = 8 if len(rows) <= 400 else 5
     for name, members, colour, symbol in (
         ("inside its 90% interval", drawn & ~outside, ACCENT, "circle"),
-        ("outside it", drawn & outside, OUTSIDE, "diamond"),
+        ("outside its interval", drawn & outside, OUTSIDE, "diamond"),
     ):
         if members.any():
             figure.add_scatter(

@@ -1,6 +1,9 @@
 """Colours that work on light and dark pages and for colour-blind viewers, and safe text."""
 
 import html
+import re
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -118,6 +121,49 @@ def short(value: Any, most: int = 32) -> str:
     return text(value if len(value) <= most else value[: most - 1] + "…")
 
 
+def short_names(names: Iterable[Any], most: int = 32) -> list[str]:
+    """`short` for names that are shown together, and must be told apart.
+
+    A long name that begins like another gives up words from that beginning, and not its end.
+
+    Examples
+    --------
+    >>> short_names(["average reading of the left dial", "average reading of the right dial"], 20)
+    ['avera…the left dial', 'avera…the right dial']
+    """
+    names = [str(name) for name in names]
+    shared = dict.fromkeys(names, 0)
+    for pair in pairwise(sorted(shared)):
+        for name in pair:
+            shared[name] = max(shared[name], _letters_in_common(*pair))
+    return [short(_without_shared_words(name, shared[name], most), most) for name in names]
+
+
+def _letters_in_common(one: str, other: str) -> int:
+    """How many letters two names begin with before they first differ."""
+    for place, (a, b) in enumerate(zip(one, other, strict=False)):
+        if a != b:
+            return place
+    return min(len(one), len(other))
+
+
+def _without_shared_words(name: str, shared: int, most: int) -> str:
+    """The name with as few of its first ``shared`` letters left out as make it fit."""
+    if len(name) <= most or shared < most // 2:
+        return name
+    kept = most // 4
+    words = [gap.end() for gap in re.finditer(r"[\W_]+", name[:shared])]
+    starts = [start for start in words if start > kept + 1 and start > shared - most // 2]
+    fitting = [start for start in starts if kept + 1 + len(name) - start <= most]
+    if fitting:
+        start = fitting[0]
+    elif starts:
+        start = starts[-1]
+    else:  # the shared part is one long word
+        start = shared - kept // 2
+    return f"{name[:kept]}…{name[start:]}"
+
+
 def new_figure(height: int, **layout: Any) -> go.Figure:
     """An empty figure. Text and grid colours are left to the page, which knows its theme."""
     axis = {
@@ -140,5 +186,5 @@ def new_figure(height: int, **layout: Any) -> go.Figure:
 
 def named_axis(names: list[Any], **more: Any) -> dict[str, Any]:
     """An axis whose positions 0, 1, … carry these names."""
-    ticks = {"tickvals": list(range(len(names))), "ticktext": [short(name) for name in names]}
+    ticks = {"tickvals": list(range(len(names))), "ticktext": short_names(names)}
     return {**ticks, "showgrid": False, "fixedrange": True, **more}

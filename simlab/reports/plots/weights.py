@@ -15,6 +15,7 @@ from simlab.reports.plots.style import (
     named_axis,
     new_figure,
     short,
+    short_names,
     text,
 )
 
@@ -46,9 +47,9 @@ def add_landmarks(
     sizes = 12 + 26 * np.sqrt(np.abs(alpha) / (np.abs(alpha).max() or 1))
     idle = (alpha == 0) & (np.sum(alpha == 0) <= MOST_IDLE_LANDMARKS)
     for name, symbol, members in (
-        ("landmark for", "circle-cross-open", alpha > 0),
-        ("landmark against", "circle-x-open", alpha < 0),
-        ("no weight", "diamond-open", idle),
+        ("positive landmark", "circle-cross-open", alpha > 0),
+        ("negative landmark", "circle-x-open", alpha < 0),
+        ("landmark with no weight", "diamond-open", idle),
     ):
         figure.add_scatter(
             x=xy[members, 0].tolist(),
@@ -68,12 +69,13 @@ def margins_figure(margins: pd.DataFrame, classes: list[Any]) -> go.Figure:
     values, codes = margins["Margin"].to_numpy(), class_codes(margins["Class"], classes)
     edges = np.histogram_bin_edges(np.append(values, [-0.2, 1.2]), MARGIN_BINS)
     figure = new_figure(320, barmode="stack", xaxis_title="margin", yaxis_title="rows", bargap=0.05)
+    names = short_names(classes)
     for code in np.unique(codes):
         figure.add_bar(
             x=((edges[1:] + edges[:-1]) / 2).tolist(),
             y=np.histogram(values[codes == code], edges)[0].tolist(),
             marker_color=class_colour(code),
-            name=short(classes[code]),
+            name=names[code],
             hoverinfo="y+name",
         )
     figure.add_vline(x=0, line={"color": GREY})

@@ -83,7 +83,7 @@ def show_panels(panels: Iterable["Panel"], view: object) -> None:
                 chart(panel.name, panel.content, view)
             else:
                 height: Any = "content" if len(panel.content) <= MOST_LINES else "auto"
-                st.dataframe(panel.content, hide_index=True, height=height)
+                st.dataframe(panel.content, hide_index=True, height=height, placeholder="")
 
 
 def take_picks() -> None:

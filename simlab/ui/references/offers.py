@@ -10,7 +10,7 @@ from simlab.datasets.number_labels import outcome_text
 from simlab.inputs import reference_files
 from simlab.phrases import count
 from simlab.ui import session
-from simlab.ui.references.scoring import waiting
+from simlab.ui.references.scoring import error_name, waiting
 from simlab.ui.text import plain
 
 MOST_LINES = 9
@@ -32,7 +32,7 @@ def offers() -> None:
             disabled=not study.references,
         )
         if declined := sum(map(len, study.record.declined.values())):
-            label = f"Forget the {declined:,} declined"
+            label = f"Allow {count(declined, 'declined case')} again"
             st.button(label, on_click=study.advice.forget_declined, type="tertiary")
     if request := study.preview.request:
         looking = "Looking for cases…" if request == "suggest" else "Looking for a smaller set…"
@@ -53,9 +53,9 @@ def _offer(offer: Offer) -> None:
     headline = study.advice.assessment.headline
     name = "" if headline.name == "accuracy" else f"{headline.title} "
     scores = " ".join(
-        f"{when} {name}{headline.text(nan if score[0] is None else score[0])}, with a loss of "
-        f"{score[1]:.3f}."
-        for when, score in (("Before:", offer.before), ("With all that was offered:", offer.after))
+        f"{when} {name}{headline.text(nan if score[0] is None else score[0])}, "
+        f"{error_name()} {score[1]:.3f}."
+        for when, score in (("Before:", offer.before), ("After accepting all:", offer.after))
         if score
     )
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -75,7 +75,7 @@ def _offer(offer: Offer) -> None:
                 st.session_state["case"] = case
             _choices(case, [case])
     if len(offer.ids) > MOST_LINES:
-        st.caption(f"{len(offer.ids) - MOST_LINES:,} more follow these.")
+        st.caption(f"{len(offer.ids) - MOST_LINES:,} more are not listed.")
 
 
 def _choices(key: object, ids: list[int], suffix: str = "") -> None:
@@ -96,9 +96,11 @@ def history() -> list[int]:
             "number": tried.index,
             "set": tried["set"],
             headline.title: tried[headline.name].map(headline.text),
-            "loss": tried["loss"].round(4),
-            "against the current set": [
-                "this is it" if line.current else _difference(line.more, line.fewer, line.moved)
+            error_name(): tried["loss"].round(4),
+            "compared with the current set": [
+                "the current set"
+                if line.current
+                else _difference(line.more, line.fewer, line.moved)
                 for line in tried.itertuples()
             ],
             "note": tried["comparable"].map({True: "", False: "other data or settings"}),
@@ -120,8 +122,8 @@ def history() -> list[int]:
         disabled=not chosen,
     )
     st.caption(
-        "Select a line to mark its rows. The best of many scores flatters itself: the test rows, "
-        "on the Train page, are the check."
+        "Select a set to mark its rows on the plots. If you try many sets, the best score is "
+        "partly luck, so check it on the test rows, on the Train page."
     )
     rows = [row for t in chosen for row in t.references.rows]
     return [row for row, allowed in zip(rows, study.pickable(rows), strict=True) if allowed]

@@ -12,7 +12,7 @@ from simlab.ui.common import widgets
 from simlab.ui.text import plain
 
 NOT_LABELLED = -1
-KEPT = "The study keeps the table's own label too, so a change can be undone."
+KEPT = "The original label is kept too, so you can undo a change."
 
 
 def _number_name() -> str:

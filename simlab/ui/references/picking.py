@@ -17,17 +17,17 @@ from simlab.ui.text import plain
 ABOUT_VIEWS = {
     "pca": "PCA shows the two directions in which the rows differ most.",
     "lda": "LDA shows the directions that best separate the classes.",
-    "tsne": "t-SNE keeps neighbours together; larger distances mean little. It cannot map a new "
-    "point, so a generated point is drawn at the weighted mean of its five nearest rows.",
-    "features": "Two features, in their own units.",
-    "learned": "PCA under the metric of the latest run on this split.",
+    "tsne": "t-SNE keeps neighbours together, but larger distances mean little. A generated point "
+    "is drawn among its five nearest rows, because t-SNE cannot place a new point.",
+    "features": "The axes are two features, in their own units.",
+    "learned": "This is PCA under the metric that the latest run on this split learned.",
 }
 ABOUT_METHODS = {
     "gaussian": (
-        "The paper's set: points on an ellipsoid round each class's mean, two for each feature."
+        "Points on an ellipsoid around each class's mean, two per feature, as in the XCoSiL paper."
     ),
     "kmeans": "The centres of clusters within each class.",
-    "medoids": "The real rows that best stand for their class.",
+    "medoids": "The real rows that are most typical of their class.",
     "random": "Real rows, drawn at random from each class.",
 }
 ABOUT_RANGE_METHODS = {
@@ -66,7 +66,7 @@ def choose_view() -> tuple[View, str]:
             with st.spinner("Laying out…") if kind == "tsne" else nullcontext():
                 view = study_view(study, kind, features)
         except ValueError as error:
-            st.markdown(f":orange[{plain(error)}] This is PCA.")
+            st.markdown(f":orange[{plain(error)}] PCA is shown instead.")
             kind, view = "pca", study_view(study)
     about = ABOUT_VIEWS[kind]
     if kind == "lda" and study.table.outcome != "class":
@@ -92,7 +92,10 @@ def generator() -> None:
     st.caption(about[method])
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if method == "gaussian":
-            share = "The share of a Gaussian class that lies inside its ellipsoid."
+            share = (
+                "How far the points lie from their class's mean. The ellipsoid would hold this "
+                "share of the class, if the class were normally distributed."
+            )
             widgets.number_input(
                 "Level α",
                 0.01,

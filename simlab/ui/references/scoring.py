@@ -22,8 +22,10 @@ from simlab.ui.text import plain, warn
 PATIENCE = 0.15  # seconds that a redraw waits for the score, before it shows the last one dimmed
 MOST_FLAGS = 3
 VIEW_HEIGHT = 230
-CLASS_LOSS = "The mean probability given to wrong classes."
-RANGE_LOSS = "The error of the estimates, as a share of that of the trivial answer."
+ABOUT_ERRORS = {
+    "expected error": "The mean probability that the model gives to the wrong classes.",
+    "relative error": "The error of the estimates, divided by the error of the trivial answer.",
+}
 
 
 class _Line(NamedTuple):
@@ -41,6 +43,11 @@ def _latest(kind: str) -> Assessment | None:
     study = session.study()
     latest = getattr(study.preview, kind)
     return latest if latest and latest.conditions == study.advice.assessment.conditions else None
+
+
+def error_name() -> str:
+    """What this page calls the advice's ``loss``, which is not the loss that training lowers."""
+    return "expected error" if session.study().table.outcome == "class" else "relative error"
 
 
 def waiting() -> str:
@@ -64,7 +71,7 @@ def score() -> None:
         head = f"<b>–</b><span>{_instead_of_score('Fitting…')}</span>"
     else:
         trial, size = scored.found["trial"], len(scored.inputs.references)
-        about, style = (_rows(scored), "") if fresh else (_instead_of_score("Refitting…"), "old")
+        about, style = (_rows(scored), "") if fresh else (_instead_of_score("Updating…"), "old")
         head = f"<b class='{style}'>{headline.text(trial.value)}</b><span>{about}</span>"
         if size:
             lines.append(_Line(f"Your set ({size:,})", trial.value, trial.loss, "own"))
@@ -77,7 +84,7 @@ def score() -> None:
         always = f"Always answering {TRIVIAL_ANSWERS[kind]}"
         lines.append(_Line("Trivial answer", known.trivial, nan, about=always))
     cases = len(scored.inputs.references) if scored and fresh else ""
-    card = f"<header>{head}</header>{_bars(lines, headline, kind) if lines else ''}"
+    card = f"<header>{head}</header>{_bars(lines, headline) if lines else ''}"
     st.html(f'<div class="simlab-score" data-cases="{cases}">{card}</div>')
 
 
@@ -96,13 +103,13 @@ def _instead_of_score(working: str) -> str:
     return waiting() or working
 
 
-def _bars(lines: list[_Line], headline: Score, kind: str) -> str:
+def _bars(lines: list[_Line], headline: Score) -> str:
     """A bar's full length is a perfect score or, for an error, the largest among the lines."""
-    title = "right" if headline.name == "accuracy" else "score"
-    loss = CLASS_LOSS if kind == "class" else RANGE_LOSS
+    title = "correct" if headline.name == "accuracy" else "score"
+    error = error_name()
     html = (
-        f'<p class="old"><span></span><span></span><span title="{escape(headline.about)}">{title}'
-        f'</span><span title="{loss} Lower is better.">loss</span></p>'
+        f'<p class="heads"><span></span><span></span><span title="{escape(headline.about)}">{title}'
+        f'</span><span title="{ABOUT_ERRORS[error]} Lower is better.">{error}</span></p>'
     )
     values = np.nan_to_num([line.value for line in lines]).clip(0)
     full = 1.0 if headline.higher_is_better else values.max() or 1.0
@@ -123,9 +130,9 @@ def learned_view(highlighted: Sequence[int]) -> None:
         figure = preview_figure(scored, study.references, marked, VIEW_HEIGHT)
         chart("learned-space", figure, id(scored))
     else:  # it holds the chart's place, so that the controls below do not jump
-        waiting = "The learned space is drawn with the first score."
+        waiting = "Once there is a score, the cases are drawn here under the learned metric."
         st.html(f'<div class="simlab-place" style="height:{VIEW_HEIGHT}px">{waiting}</div>')
-    st.caption(f"The same cases in the learned space. {scored.bench.note}" if scored else "")
+    st.caption(f"The same cases under the learned metric. {scored.bench.note}" if scored else "")
 
 
 def flags() -> None:

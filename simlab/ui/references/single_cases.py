@@ -13,6 +13,7 @@ from simlab.phrases import count
 from simlab.ui import session
 from simlab.ui.common import explaining, forms, widgets
 from simlab.ui.references import outcome_boxes
+from simlab.ui.references.scoring import error_name
 from simlab.ui.text import plain, warn
 
 MOST_LINES = 1000
@@ -23,17 +24,18 @@ def reference_cases() -> list[int]:
     """The set with each case's influence. Returns the ids selected."""
     study = session.study()
     frame = reference_files.to_frame(study.inputs.data, study.references, readable=True)
-    about = "Select lines to mark them with a square on the plots."
+    about = "Select cases to mark them with a square on the plots."
     if influence := study.advice.assessment.found.get("influence"):
         table = influence.table.reindex(frame.index)
         doubt = "mislabelled?" if study.table.outcome == "class" else "doubtful"
         flags = np.select(
             [table["mislabelled"].eq(True), table["hurts"].eq(True)], [doubt, "hurts"], ""
         )
-        frame.insert(2, free_name("loss without it", frame), table["change"].map(_change))
+        frame.insert(2, free_name("error change if removed", frame), table["change"].map(_change))
         frame.insert(3, free_name("flag", frame), flags)
-        about += " A case helps if the loss rises without it"
-        about += "." if influence.refitted else ", under the same metric."
+        about += f" A case helps if removing it raises the {error_name()}."
+        if not influence.refitted:
+            about += " The metric is not learned again for each removal."
     chosen = _selectable(frame, "set")
     st.button("Remove selected", on_click=study.unpick, args=(chosen,), disabled=not chosen)
     st.caption(about)
@@ -133,10 +135,10 @@ def ideal_case() -> list[int]:
         warn(data.preprocessor.far_values(case))
     except ValueError as error:
         st.error(plain(error))
-    mean = "class's mean" if data.table.outcome == "class" else "mean of rows with a like outcome"
+    mean = "class" if data.table.outcome == "class" else "rows with a similar outcome"
     st.caption(
-        f"An ideal case need not be in the table. The boxes start from the {mean}. You can "
-        "also use **Place** above the plot, and drag its star."
+        f"An ideal case is one that you make up. The boxes start from the mean of the {mean}. "
+        "You can also use **Place** above the plot, and drag its star."
     )
     return [point] if point else []
 
@@ -165,7 +167,7 @@ def _case(row: int) -> None:
         )
     session.show_news()
     if obstacle := study.inputs.missing_references() or study.preview.obstacle:
-        st.info(f"There is no metric to explain it with. {plain(obstacle)}")
+        st.info(f"This case cannot be explained yet. {plain(obstacle)}")
         st.dataframe(reference_files.case_table(data, [row]), hide_index=True)
         return
     try:

@@ -43,7 +43,8 @@ def headline(study: Study) -> None:
         "Headline score",
         {None: f"Automatic: {automatic.title}"} | {score.name: score.heading for score in scores},
         _bound(study, "scoring", inputs.training.scoring),
-        help="It leads the results, and advice, early stopping, AutoMetric and Compare follow it.\n"
+        help="This score is shown first in the results. The advice on picks, early stopping, "
+        "AutoMetric and Compare all use it.\n"
         + "".join(f"\n- **{score.heading}**. {score.about}" for score in scores),
     )
     st.caption(inputs.headline.about)
@@ -126,8 +127,8 @@ def _weights(study: Study) -> None:
         widgets.bound(
             "training-weights", chosen, lambda new: study.set_training(class_weight=values[new])
         ),
-        help="If every class counts the same, more of a rare class is found, at the price of more "
-        "false alarms.",
+        help="If every class counts the same, the model finds more cases of a rare class, but "
+        "gives more false alarms.",
     )
     if chosen != "own" or len(classes) > MOST_CLASSES:
         return
@@ -164,13 +165,13 @@ def _threshold(study: Study) -> None:
     if training.threshold == "auto":
         aim = "accuracy" if training.scoring == "accuracy" else "balanced accuracy"
         st.caption(
-            f"The probability from which to answer '{positive}' is chosen for the best {aim}, on "
-            "validation rows."
+            f"The model predicts '{positive}' when its probability reaches a threshold. It takes "
+            f"the threshold with the best {aim} on the validation rows."
         )
         return
     percent = round(100.0 * training.threshold, 10)
     widgets.number_input(
-        f"Answer '{positive}' from a probability of (%)",
+        f"Probability needed to answer '{positive}' (%)",
         min(percent, 0.01),
         max(percent, 99.99),
         widgets.bound(
@@ -178,7 +179,7 @@ def _threshold(study: Study) -> None:
         ),
         step=5.0,
         format="%g",
-        help="A lower threshold finds more of them, at the price of more false alarms.",
+        help="A lower threshold finds more cases of this class, but gives more false alarms.",
     )
 
 
@@ -221,7 +222,7 @@ def _cost_table(study: Study, costs: np.ndarray) -> None:
         taken = session.attempt(_set_costs, study, cells)
         st.session_state["cost-editor"] = version, taken if None not in cells.values() else None
 
-    st.caption("Each line is a true class, and each column an answer.")
+    st.caption("Each row is a true class, and each column is the model's answer.")
     columns = {
         place: st.column_config.NumberColumn(str(name), min_value=0)
         for place, name in zip(places, classes, strict=True)

@@ -12,15 +12,15 @@ from simlab.ui.navigation import page
 from simlab.ui.text import plain, warn
 
 ABOUT_METHODS = {
-    "euclidean": "The same rule, before any learning. It can be very poor.",
-    "bbs": "The same landmarks and γ, with the similarity left as it starts.",
-    "knn": "The nearest labelled training rows decide, with no learning and no reference cases.",
+    "euclidean": "The same way of predicting, with no learning. It can score very poorly.",
+    "bbs": "The same landmarks and settings, without learning the similarity.",
+    "knn": "The nearest labelled training rows vote, with no learning and no reference cases.",
     "trivial": "The answer that ignores every feature. A model must beat it to be of any use.",
 }
 FOLDS, FEWEST_TO_CROSS_VALIDATE = 5, 10
 ABOUT_REFIT = (
-    "Once you have chosen a run, train its model again with the held-out rows too, and deliver "
-    "that one. It carries this run's score, since no rows are left to test it on."
+    "Once you have chosen a run, train it again on all rows, including the held-out ones, to get "
+    "the model to use. No rows are then left for a test, so it keeps this run's score."
 )
 
 
@@ -94,7 +94,7 @@ def _headline(run: Run) -> None:
     table = run_summaries.score_table(run)
     title, _, about = verdicts.headline_sentence(run).partition(". ")
     st.markdown(f"**{plain(title)}.** {plain(about)}")
-    grid = st.grid(len(table), border=True, min_column_width=190)
+    grid = st.container(key="headline").grid(len(table), border=True, min_column_width=165)
     for key, method, value, rows, interval in table.itertuples():
         with grid.container(gap="xxsmall"):
             about = ABOUT_METHODS.get(key, run.inputs.training.spec.about)
@@ -122,7 +122,7 @@ def _next_steps(run: Run) -> None:
 
 def _offer(run: Run, step: NextStep) -> None:
     other_table = "the data" in session.study().inputs.changes_since(run.inputs)
-    about = "The study is now on another table." if other_table else None
+    about = "The study now uses another table." if other_table else None
     with st.container(horizontal=True, vertical_alignment="center"):
         if step.page:
             steps.link(step.page, step.name)

@@ -79,7 +79,7 @@ def _controls(job: Job) -> None:
 
 def _progress(job: Job) -> None:
     (done, total), failed = job.result.progress, len(job.result.failures)
-    cells = f"{done:,} of {total:,} cells done"
+    cells = f"{done:,} of {total:,} parts done"
     if failed:
         cells += f" and {failed:,} failed"
     if job.halting:

@@ -152,18 +152,22 @@ def waiting(work: Worker) -> str:
     return f"Waiting for a free core: number {place} in the queue" if place else ""
 
 
+def _device_name(run: Run) -> str:
+    return "the CPU" if run.device == "cpu" else run.device
+
+
 def _progress(run: Run) -> None:
     epoch = f"epoch {run.epoch} of {run.epochs}"
     if run.choosing and run.status == "running":
         trying, share = learner_choice.trying(run)
-        st.progress(share, "Halting…" if run.halting else waiting(run) or f"{plain(trying)}…")
+        st.progress(share, "Stopping…" if run.halting else waiting(run) or f"{plain(trying)}…")
         return
     if run.halting:
-        text = f"Halting at {epoch}, and scoring…"
+        text = f"Stopping at {epoch}, and computing the scores…"
     elif run.status != "running":
         text = run_summaries.standing(run)
         if run.models:
-            text += f" · {duration(run.seconds)} of computing on {plain(run.device)}"
+            text += f" · {duration(run.seconds)} of computing on {plain(_device_name(run))}"
     elif (left := run.seconds_left) is None or not run.epochs:
         text = waiting(run) or "Starting…"
     else:

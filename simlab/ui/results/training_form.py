@@ -21,13 +21,13 @@ from simlab.ui.text import plain
 DEVICES = {
     "auto": "Automatic",
     "cpu": "CPU",
-    "torch-cpu": "CPU, with the GPU kernel",
+    "torch-cpu": "CPU, through PyTorch (for testing)",
     "cuda": "NVIDIA GPU",
     "mps": "Apple GPU",
 }
 #: The plain choices, by the learner that each stands for.
 AIMS = {
-    "xcosil": ("Learn from my picks", "XCoSiL, as in the paper"),
+    "xcosil": ("Learn from my picks", "XCoSiL, which uses the reference set"),
     "auto": ("Find the most accurate metric", "AutoMetric, which needs no picks"),
 }
 LABEL_COUNTS = (1, 2, 3, 5, 10, 20, 50, 100)
@@ -82,8 +82,8 @@ def _labels(shown: int | None) -> None:
             shown or "all",
             lambda new: _set("labels_per_class", None if new == "all" else new),
         ),
-        help="Hides the other training rows' labels. Every learner gets the same ones, picked rows "
-        "first. JSL, BBS and LRML still use the other rows.",
+        help="Training sees only this many labels per class, starting with the picked rows. Every "
+        "learner gets the same labels. JSL, BBS and LRML also use the rows that have none.",
     )
 
 
@@ -99,7 +99,8 @@ def _device(chosen: str) -> None:
         "Device",
         {device: DEVICES.get(device, f"GPU ({device})") for device in devices},
         widgets.bound("training-device", chosen, choose),
-        help="Automatic takes an NVIDIA GPU for large work, if one is here, and otherwise the CPU.",
+        help="Automatic uses an NVIDIA GPU for large tables, if the computer has one, and "
+        "otherwise the CPU. The PyTorch choice tests the GPU's code on a computer without one.",
     )
 
 
@@ -115,8 +116,8 @@ def _about_folds(setup: Setup) -> str:
     elif setup.time is not None:
         turns = f"each period of '{plain(setup.time)}' is tested after training on the earlier ones"
     return (
-        f"One split uses the Data page's. With k folds, {turns}, and a generated reference set is "
-        "generated again in each fold."
+        f"**One split** tests on the test rows chosen on the Data page. With folds "
+        f"(cross-validation), {turns}. A generated reference set is made again for each fold."
     )
 
 
@@ -184,7 +185,7 @@ def settings() -> None:
         "Learner",
         learners,
         _bound("learner", training.learner),
-        help="Choose any learner yourself. It then stays, whatever you upload or pick.",
+        help="A learner that you choose here stays chosen, whatever you upload or pick.",
     )
     st.caption(spec.about)
     for option in spec.options:
@@ -219,5 +220,5 @@ def settings() -> None:
         on_click=study.reset_training,
         type="tertiary",
         icon=":material/restart_alt:",
-        help="The learner stays. Its options and all the other settings on this page are reset.",
+        help="Resets every setting on this page, except the choice of learner.",
     )

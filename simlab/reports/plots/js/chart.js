@@ -6,7 +6,7 @@ const NARROW = 480; // px
 const LEAST_SUBPLOT = 180; // px; narrower plots stand one above the other, if their figure says how
 const [TICKS_ROOM, TITLE_ROOM] = [48, 56]; // px beside a plot for its tick labels, and for its axis title
 const NAMES_SHARE = 0.42; // the most that the names along a vertical axis may take of the width
-const LETTER = 7.2; // px, on average
+const LETTER = 6.6; // px, on average
 const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false };
 
 function addElement(parent, tag, className, text = "") {
@@ -71,19 +71,22 @@ function withBarOnTop(trace) {
   return { ...trace, marker: { ...trace.marker, colorbar } };
 }
 
-// A tick label without its middle if it has too many letters. Long names often share their start.
-// The label is escaped HTML, and may begin with a coloured mark.
+// A tick label of at most so many letters. It is escaped HTML, and may begin with a coloured mark.
+// If short_names has left out its middle, what follows that gap tells it from the others.
 function abridged(label, most) {
   const [, mark, name] = String(label).match(/^(<span.*?<\/span> |)(.*)$/s);
-  const letters = name.match(/&#?\w+;|./gsu) ?? [];
+  let letters = name.match(/&#?\w+;|./gsu) ?? [];
   if (letters.length <= most || name.includes("<")) return label;
-  const start = letters.slice(0, Math.floor(most / 2));
-  return mark + [...start, "…", ...letters.slice(start.length + 1 - most)].join("");
+  const gap = letters.slice(0, -1).indexOf("…");
+  if (gap >= 0) letters = letters.slice(gap);
+  if (letters.length <= most) return mark + letters.join("");
+  const endLength = letters.includes("…") ? 0 : Math.floor((most - 1) / 2);
+  return mark + [...letters.slice(0, most - 1 - endLength), "…", ...letters.slice(letters.length - endLength)].join("");
 }
 
 // The layout with names that leave most of the width to the plot. Hovering shows them in full.
 function withShortNames(layout, width) {
-  const most = Math.max(8, Math.floor((NAMES_SHARE * width) / LETTER) - 4);
+  const most = Math.max(8, Math.floor((NAMES_SHARE * width) / LETTER));
   const changed = { ...layout };
   for (const name of ["xaxis", "yaxis"]) {
     const ticktext = layout[name]?.ticktext?.map?.((label) => abridged(label, most));

@@ -8,7 +8,7 @@
 const TOOLS = {
   choose: ["Click", "Click a case to search"],
   pan: ["Click", "Click a case to pick or unpick it; drag to move the view"],
-  lasso: ["Lasso", "Draw round cases to pick them; hold Alt to unpick them"],
+  lasso: ["Lasso", "Draw around cases to pick them; hold Alt to unpick them"],
   select: ["Box", "Drag a box over cases to pick them; hold Alt to unpick them"],
   zoom: ["Zoom", "Drag a box to zoom in"],
   place: ["Place", "Click to place an ideal case; drag a star to move it"],
