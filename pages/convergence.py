@@ -3,15 +3,15 @@
 import pandas as pd
 import streamlit as st
 
-from simlab.analysis.convergence import FORMULAS, MIN_STEPS
+from simlab.analysis.convergence import FIRST_STEP, FORMULAS, MIN_STEPS
 from simlab.analysis.matrices import Consistency
 from simlab.background.run import Run
 from simlab.reports.plots.matrices import cosine_figure
 from simlab.reports.run_convergence import (
-    FIRST_STEP,
     Convergence,
     agreement_panel,
     last_common_epoch,
+    usual_epochs,
 )
 from simlab.ui import session, steps
 from simlab.ui.common import widgets
@@ -21,9 +21,8 @@ from simlab.ui.text import plain, warn
 
 steps.begin(
     "convergence",
-    "A **step** is how far the learned matrix, curves or network move in one epoch; training "
-    "converges if the steps shrink. Five families of curves are fitted to them, and the lowest "
-    "**BIC** wins.",
+    "A **step** is how much the metric changes in one epoch. Training **converges** if the steps "
+    "shrink. To say how fast they shrink, five **families** of curves are fitted to them.",
 )
 
 
@@ -38,22 +37,24 @@ def families() -> None:
 def speed(run: Run, last_epoch: int) -> None:
     name = f"range-{session.kept().key}-{run.number}-{last_epoch}"
     first, last = widgets.slider(
-        "Epochs to fit", FIRST_STEP, last_epoch, widgets.remembered(name, (FIRST_STEP, last_epoch))
+        "Epochs to fit", FIRST_STEP, last_epoch, widgets.remembered(name, usual_epochs(run))
     )
     if last - first + 1 < MIN_STEPS:
         st.info(f"Choose {MIN_STEPS} epochs or more.")
         return
     convergence = Convergence.of(run, first, last)
     with st.container():
-        warn(convergence.cautions)
         st.subheader(convergence.verdict, anchor=False)
-        st.caption(plain(convergence.about))
+        st.caption(convergence.span)
+        warn(convergence.cautions)
     chart("convergence", convergence.figure, run.number)
+    st.caption(plain(convergence.about))
     st.dataframe(convergence.table(), hide_index=True)
     st.caption(
-        "BIC rewards a close fit and charges for each parameter; R² is the share of the "
-        "variation explained. The polynomial family has no amplitude, so the winner can change "
-        "with the size of the steps."
+        "The family with the lowest BIC (Bayesian information criterion) is the best fit. BIC "
+        "falls as a curve comes closer to the steps, and rises with its number of parameters. R² "
+        "is the share of the steps' variation that the curve explains. The polynomial curve "
+        "cannot be scaled up or down, so the winner can depend on how large the steps are."
     )
 
 
@@ -71,7 +72,7 @@ def agreement(run: Run) -> None:
         st.markdown("Cross-validation learns a metric in each fold, and these can be compared.")
         st.button(
             "Train again with 10 folds",
-            help="On this run's own table, picks and settings. Your current ones stay as they are.",
+            help="This uses the run's own table, picks and settings, and leaves yours as they are.",
             disabled=bool(runs.active()),
             on_click=train_again,
             args=(run,),
@@ -95,10 +96,11 @@ def matrix_cosines(run: Run, cosines: Consistency) -> None:
         grid.metric("Cosine of M, between folds", f"{cosines.mean_M:.4f}")
         grid.metric("Cosine of M to the identity", f"{cosines.identity_M:.4f}")
         st.caption(
-            "A cosine of 1 means the same matrix, up to scale. Folds that learned nothing would "
-            "agree too, so agreement means something only above the cosine to the identity. M is "
-            "the fairer test, since rotating L does not change the metric. The heatmap shows L, "
-            "as the paper does."
+            "L is the learned matrix, and M = LLᵀ. A cosine of 1 means that two matrices are the "
+            "same but for their scale. Every fold starts from the identity matrix, so folds that "
+            "learned nothing would agree too: look for a cosine between folds that is above the "
+            "cosine to the identity. M is the fairer test, since rotating L does not change the "
+            "metric. The heatmap shows L, as the paper on XCoSiL does."
         )
     with right:
         chart("fold-cosines", cosine_figure(cosines.pairwise_L), run.number)
@@ -110,6 +112,6 @@ if last_epoch := last_common_epoch(run):
 elif run.epochs:
     st.info(f"A fit needs a run of {FIRST_STEP + MIN_STEPS - 1} epochs or more.")
 else:
-    st.info(f"{run.inputs.training.spec.title} fits in one step, so there are no steps to fit.")
+    st.info(f"{run.inputs.training.spec.title} does not train in epochs, so it has no steps.")
 if run.inputs.training.spec.learns_metric:
     agreement(run)

@@ -6,6 +6,10 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize_scalar
+from sklearn.utils.validation import check_is_fitted
+
+from simlab.learners.base import Learner
+from simlab.model import Model
 
 FORMULAS = {
     "sub-polynomial": "−α ln j + β",
@@ -14,6 +18,7 @@ FORMULAS = {
     "exponential": "α e^(−j) + β",
     "super-exponential": "α e^(−γj) + β, γ > 1",
 }
+FIRST_STEP = 2  # the paper leaves out the first step, which starts from the identity
 MIN_STEPS = 3
 TIE = 2.0  # BICs closer than this do not tell two families apart
 SHRUNK = 0.8  # the steps shrink if their last third is below this share of their first
@@ -54,15 +59,35 @@ class ConvergenceFit:
         return self._curve(np.asarray(epochs, dtype=float))
 
 
-def fit_convergence(steps: Any, first_epoch: int = 2) -> list[ConvergenceFit]:
+def default_epochs(warm_up: int, last: int) -> tuple[int, int]:
+    """The first and the last epoch to fit, for training that ended at epoch ``last``.
+
+    The loss changes when the warm-up ends, and the steps may jump there. The fit therefore takes
+    the steps after the warm-up or, if those are too few, the warm-up's own. It takes both only if
+    neither has enough.
+
+    Examples
+    --------
+    >>> default_epochs(5, 50), default_epochs(0, 50), default_epochs(5, 7)
+    ((6, 50), (2, 50), (2, 5))
+    """
+    for first, end in ((max(warm_up + 1, FIRST_STEP), last), (FIRST_STEP, min(warm_up, last))):
+        if end - first + 1 >= MIN_STEPS:
+            return first, end
+    return FIRST_STEP, last
+
+
+def fit_convergence(steps: Any, first_epoch: int | None = None) -> list[ConvergenceFit]:
     """Fit the five families to Δ_j = ‖L_j − L_{j−1}‖_F, and return them best first.
 
     Parameters
     ----------
-    steps : array-like of shape (n,)
-        For example ``learner.history_.steps``.
-    first_epoch : int, default=2
-        The j of ``steps[0]``.
+    steps : fitted Model or learner, or array-like of shape (n,)
+        A model's steps are fitted from the end of its warm-up, as on the Convergence page. An
+        array, such as ``model.history_.steps``, is fitted whole.
+    first_epoch : int, optional
+        For a model, the epoch at which to start instead. For an array, the j of ``steps[0]``,
+        which is 2 by default.
 
     Examples
     --------
@@ -70,13 +95,16 @@ def fit_convergence(steps: Any, first_epoch: int = 2) -> list[ConvergenceFit]:
     >>> best.family, round(best.params["gamma"], 3)
     ('intermediate', 0.2)
     """
+    if isinstance(steps, Model | Learner):
+        steps, first_epoch = _steps_of(steps, first_epoch)
+    elif first_epoch is None:
+        first_epoch = FIRST_STEP
     y = np.asarray(steps, dtype=float)
     if y.ndim != 1 or len(y) < MIN_STEPS:
         raise ValueError(f"A convergence fit needs a list of {MIN_STEPS} steps or more.")
     if not np.isfinite(y).all() or (y < 0).any():
         raise ValueError("The steps are distances, so they must be finite and not negative.")
-    if first_epoch < 1:
-        raise ValueError(f"first_epoch must be 1 or more; got {first_epoch!r}.")
+    _check_first_epoch(first_epoch)
     n, j = len(y), first_epoch + np.arange(len(y), dtype=float)
 
     def rss(candidate: Candidate) -> float:
@@ -140,6 +168,25 @@ def fit_convergence(steps: Any, first_epoch: int = 2) -> list[ConvergenceFit]:
     return [replace(fit, tied=1 < leaders > rank) for rank, fit in enumerate(fits)]
 
 
+def _check_first_epoch(first_epoch: int) -> None:
+    if first_epoch < 1:
+        raise ValueError(f"first_epoch must be 1 or more; got {first_epoch!r}.")
+
+
+def _steps_of(fitted: Model | Learner, first: int | None) -> tuple[np.ndarray, int]:
+    """The steps to fit, and the epoch of the first."""
+    check_is_fitted(fitted)
+    learner = fitted.predictor_.learner if isinstance(fitted, Model) else fitted
+    history = learner.history_
+    if not history:
+        raise ValueError(f"{learner.spec.title} does not train in epochs, so it has no steps.")
+    last = history.last_epoch
+    if first is None:
+        first, last = default_epochs(learner.chosen.warm_up_length, last)
+    _check_first_epoch(first)
+    return history["step"][first : last + 1], first
+
+
 def shrinkage(steps: Any) -> float:
     """The mean of the last third of the steps over that of the first third."""
     steps = np.asarray(steps, dtype=float)
@@ -166,14 +213,15 @@ def convergence_cautions(
         cautions.append(f"The {moving} did not move over these epochs, so there is no rate to fit.")
     elif (ratio := shrinkage(steps)) >= SHRUNK:
         cautions.append(
-            f"The steps do not shrink: the last third average {ratio:.2f} times the first. The "
-            f"{moving} is not converging over these epochs, whichever family fits best."
+            f"The steps do not shrink: on average, the last third of them are {ratio:.2f} times as "
+            f"large as the first third. The {moving} is not converging over these epochs, "
+            "whichever family fits best."
         )
     elif decay < 1:
         with np.errstate(all="ignore"):
             undecayed = shrinkage(steps / decay ** np.arange(len(steps)))
         cautions.append(
-            f"The learning rate decays by {decay:g} an epoch, "
+            f"The learning rate decays by a factor of {decay:g} per epoch, "
             + (
                 "which shrinks the steps further than learning alone does. "
                 if undecayed < SHRUNK
@@ -183,8 +231,8 @@ def convergence_cautions(
         )
     if averaged and steps.any():
         cautions.append(
-            "What is learned is a running average of the optimiser's weights, over a window that "
-            "grows. That shrinks the steps by itself, even while the optimiser keeps moving, so "
+            "This learner keeps a running average of its weights, over more and more epochs. "
+            "Averaging shrinks the steps by itself, even while the weights keep moving, so "
             "the best fit describes the averaging as well as the learning. The loss on the Train "
             "page shows whether the metric is still improving."
         )

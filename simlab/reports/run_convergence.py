@@ -7,38 +7,44 @@ import plotly.graph_objects as go
 
 from simlab.analysis.agreement import distance_agreement
 from simlab.analysis.convergence import (
+    FIRST_STEP,
     MIN_STEPS,
     ConvergenceFit,
     convergence_cautions,
+    default_epochs,
     fit_convergence,
 )
 from simlab.background.run import Run
 from simlab.embeddings import Network, Spline
 from simlab.learners.spec import Spec
+from simlab.phrases import count
 from simlab.reports.choice_panels import choices_sentence, folds_by_choice, name_folds
 from simlab.reports.panel import Panel
 from simlab.reports.plots.curves import convergence_figure
 from simlab.reports.plots.matrices import cosine_figure
+from simlab.reports.plots.style import GREY, translucent
 from simlab.training.history import across_folds
-
-FIRST_STEP = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Convergence:
     """The fits to a run's steps, averaged over folds, from epoch ``first`` to ``last``.
 
-    ``about`` says what a step measures, and over which folds.
+    ``span`` says which epochs are fitted and why. ``about`` says what the figure shows.
     """
 
     fits: list[ConvergenceFit]
     cautions: list[str]
     figure: go.Figure
     about: str
+    span: str
 
     @classmethod
-    def of(cls, run: Run, first: int, last: int) -> "Convergence":
-        folds = _alike_folds(run)
+    def of(cls, run: Run, first: int | None = None, last: int | None = None) -> "Convergence":
+        """The fits of a run that has a `last_common_epoch`, by default over `usual_epochs`."""
+        usual = usual_epochs(run)
+        first, last = first or usual[0], last or usual[1]
+        folds, warm_up = _alike_folds(run), _warm_up(run)
         model = run.models[folds[0]]
         learner, matrix = model.predictor_.learner.chosen, _steps_of_a_matrix(model.spec)
         histories = [run.models[fold].history_ for fold in folds]
@@ -52,6 +58,11 @@ class Convergence:
             averaged=learner.averages_weights,
             moving="matrix" if matrix else "metric",
         )
+        if first <= warm_up < last:
+            cautions.append(
+                f"This fit crosses the end of the warm-up. The loss changes after epoch {warm_up}, "
+                "so one curve may not describe the steps on both sides."
+            )
         sentences = [_what_a_step_is(model.spec)]
         if len(folds) < len(run.models):
             sentences += [
@@ -59,12 +70,15 @@ class Convergence:
                 "The steps of different learners cannot be averaged, so these are of "
                 f"{name_folds(folds)}.",
             ]
-        elif len(folds) > 1:
-            sentences.append("The steps are averaged over the folds.")
-        if first <= (warmup := learner.warm_up_length) < last:
-            sentences.append(f"The loss changes after epoch {warmup}, when the warm-up ends.")
+        if len(folds) > 1:
+            sentences.append(
+                "The steps are averaged over the folds, and the band reaches one standard "
+                "deviation of the folds' steps above and below that average."
+            )
         figure = convergence_figure(steps, fits, first, last, matrix)
-        return cls(fits, cautions, figure, " ".join(sentences))
+        if warm_up >= FIRST_STEP:
+            _shade_warm_up(figure, min(warm_up, int(steps.index[-1])))
+        return cls(fits, cautions, figure, " ".join(sentences), _span(run, first, last))
 
     @property
     def verdict(self) -> str:
@@ -96,14 +110,19 @@ def last_common_epoch(run: Run) -> int | None:
     return last if last - FIRST_STEP + 1 >= MIN_STEPS else None
 
 
+def usual_epochs(run: Run) -> tuple[int, int]:
+    """The first and the last epoch that are fitted unless the user chooses others."""
+    return default_epochs(_warm_up(run), last_common_epoch(run) or 0)
+
+
 def agreement_panel(run: Run) -> Panel:
     """Whether the folds' metrics agree, whatever their kinds. It can raise a `ValueError`."""
     found = distance_agreement(run.models, run.inputs.data.table.features)
     sentences = [
         f"Each fold's metric ranks the pairs of {found.rows:,} rows from near to far. Between "
         f"folds, these rankings have a mean correlation of {found.mean:.3f}; with the Euclidean "
-        f"distance, {found.euclidean:.3f}. Folds that learned nothing would agree too, so "
-        "agreement means something only above the second figure.",
+        f"distance, {found.euclidean:.3f}. Folds that learned nothing would agree too, so the "
+        "agreement means something only if the first number is above the second.",
         "Distances are compared, and not parameters, because different parameters can give the "
         "same metric.",
         choices_sentence(run),
@@ -118,18 +137,61 @@ def _alike_folds(run: Run) -> list[int]:
     return [fold for fold in folds if run.models[fold].history_]
 
 
+def _warm_up(run: Run) -> int:
+    """The number of warm-up epochs in the folds whose steps are fitted."""
+    learners = (run.models[fold].predictor_.learner.chosen for fold in _alike_folds(run))
+    return max((learner.warm_up_length for learner in learners), default=0)
+
+
+def _span(run: Run, first: int, last: int) -> str:
+    """Which epochs are fitted, and why those."""
+    warm_up, end = _warm_up(run), last_common_epoch(run) or 0
+    sentences = [f"The fit covers epochs {first} to {last}."]
+    if (first, last) != usual_epochs(run):
+        sentences.append("By default it covers epochs {} to {}.".format(*usual_epochs(run)))
+    elif not warm_up:
+        sentences.append("It leaves out only the first step, as the paper on XCoSiL does.")
+    elif first > warm_up:
+        sentences.append(
+            f"It starts after the warm-up, which ends at epoch {warm_up}. The warm-up lowers a "
+            "gentler loss, so its steps follow a different curve."
+        )
+    elif end <= warm_up:
+        sentences.append(
+            "Training ended before it left the warm-up, so the fit describes only the warm-up's "
+            "gentler loss."
+        )
+    else:
+        left = f"Training ended {count(end - warm_up, 'epoch')} after the warm-up"
+        covers = "only the warm-up's gentler loss" if last <= warm_up else "both parts together"
+        sentences.append(f"{left}, which is too few to fit, so the fit describes {covers}.")
+    if end <= warm_up + MIN_STEPS - 1:
+        sentences.append(f"To fit the final loss, train for at least {warm_up + MIN_STEPS} epochs.")
+    if last == end < max(run.models[fold].history_.last_epoch for fold in _alike_folds(run)):
+        sentences.append(f"Epoch {end} is the last that every fold reached.")
+    return " ".join(sentences)
+
+
+def _shade_warm_up(figure: go.Figure, end: int) -> None:
+    start = FIRST_STEP - 0.5
+    figure.add_vrect(start, end + 0.5, fillcolor=translucent(GREY, 0.14), line_width=0)
+    figure.add_annotation(
+        text="warm-up", x=start, xanchor="left", y=0, yref="y domain", showarrow=False, font_size=13
+    )
+
+
 def _steps_of_a_matrix(spec: Spec) -> bool:
     return spec.has_matrix or not spec.learns_metric
 
 
 def _what_a_step_is(spec: Spec) -> str:
     if _steps_of_a_matrix(spec):
-        return "Here a step is how far the matrix moves in one epoch, by the Frobenius norm."
+        return "Here a step is how far the matrix moves in one epoch (the Frobenius norm)."
     if spec.embedding is Spline:
         return (
             "Here a step is how far all the spline's parameters θ move in one epoch: the heights "
             "of the curves and the matrix, as one vector. A taller curve and a smaller matrix can "
-            "be the same metric, so it can settle before they do."
+            "be the same metric, so the metric can settle before its parameters do."
         )
     if spec.embedding is Network:
         return (
