@@ -15,9 +15,11 @@ from simlab.experiments.entrants import (
 )
 from simlab.experiments.kinds import COUNTED_PER
 from simlab.experiments.plan import CASE_BASES
+from simlab.experiments.standings import Comparison
 from simlab.inputs.judging_runs import contents
 from simlab.inputs.settings import ComparisonSettings
 from simlab.phrases import listing
+from simlab.reports.charted_methods import main_methods, ranked_methods
 from simlab.reports.comparison_results import aims_notice, comparison_panels
 from simlab.reports.exports import file_stem
 from simlab.reports.run_summaries import options_notice, stale_notice
@@ -33,9 +35,8 @@ REFERENCE_SIZES = (1, 2, 3, 5, 10)
 
 steps.begin(
     "compare",
-    "Every method meets the same **folds** of your table. A learned metric is tried with each "
-    "**classifier** or **regressor**, which predicts from a **case base**. A plain method may well "
-    "win.",
+    "Test several **methods** on the same **folds** of your table, to see which predicts best. A "
+    "simple method may well win.",
 )
 study = session.study()
 kind = study.table.outcome
@@ -49,13 +50,13 @@ def starting_settings() -> ComparisonSettings:
     learners, training = DEFAULT_LEARNERS[kind], study.inputs.training
     if training.spec.competes_alone:
         learners = (*learners, short_name(training.learner))
-    return ComparisonSettings(learners)
+    return ComparisonSettings(learners, classifiers=["knn"], case_bases=["training"])
 
 
 SUFFIX = "" if kind == "class" else f"-{kind}"  # each kind has choices of its own to remember
 
 
-def several(label: str, name: str, titles: dict[str, str]) -> list[str]:
+def several(label: str, name: str, titles: dict[str, str], about: str) -> list[str]:
     return widgets.pills(
         label,
         titles,
@@ -63,6 +64,7 @@ def several(label: str, name: str, titles: dict[str, str]) -> list[str]:
             f"compare-{name}{SUFFIX}", [k for k in titles if k in getattr(latest, name)]
         ),
         wrap=True,
+        help=about,
     )
 
 
@@ -83,11 +85,26 @@ def contenders() -> dict[str, Any]:
     titles = {name: named.title for name, named in named_learners(kind).items()}
     classifiers = {name: spec.title for name, spec in classifiers_for(kind).items()}
     return {
-        "learners": several("Learners", "learners", titles),
-        "classifiers": several(
-            "Classifiers" if kind == "class" else "Regressors", "classifiers", classifiers
+        "learners": several(
+            "Learners",
+            "learners",
+            titles,
+            "Euclidean learns no metric, and shows what the others gain by learning one.",
         ),
-        "case_bases": several("Case bases", "case_bases", CASE_BASES),
+        "classifiers": several(
+            "Classifiers" if kind == "class" else "Regressors",
+            "classifiers",
+            classifiers,
+            "How to predict with a learned metric. Each metric is tried with each of these. A "
+            "learner that has its own way to predict, such as the random forest, ignores them.",
+        ),
+        "case_bases": several(
+            "Case bases",
+            "case_bases",
+            CASE_BASES,
+            "The cases to predict from. On the Train page, XCoSiL predicts with CCoAT from the "
+            "reference set, so add those two to see it as it is there.",
+        ),
         "folds": widgets.number_input(
             "Folds", 2, max(20, latest.folds), widgets.remembered("compare-folds", latest.folds)
         ),
@@ -98,7 +115,8 @@ def contenders() -> dict[str, Any]:
         "tune": switch(
             "Tune each learner",
             "tune",
-            "Choose its main settings on a quarter of each training fold.",
+            "In each fold, try several settings and keep those that do best on a quarter of the "
+            "training rows.",
         ),
     }
 
@@ -118,18 +136,42 @@ def setup_words() -> list[str]:
     return words
 
 
+def charted(result: Comparison, number: int) -> list[str]:
+    """The methods to draw: a few at first, and then all of them or any that the visitor picks."""
+    ranked, main = ranked_methods(result), main_methods(result)
+    if len(main) == len(ranked):
+        return ranked
+    name = f"charted-{session.kept().key}-{number}"
+    views = {"main": f"The main {len(main)}", "all": f"All {len(ranked)}", "own": "Choose"}
+    view = widgets.segmented_control(
+        "Methods in the charts", views, widgets.remembered(name, "main")
+    )
+    if view != "own":
+        return main if view == "main" else ranked
+    chosen = widgets.pills(
+        "Methods to draw",
+        [method for method in result.methods if method in ranked],
+        widgets.remembered(f"{name}-own", main),
+        wrap=True,
+        label_visibility="collapsed",
+    )
+    return chosen or main
+
+
 def results(job: Any) -> None:
     if stale := stale_notice(study, job):
         st.info(stale, icon=":material/history:")
     result = job.result.snapshot()
     if not result.grid.results:
         return
-    ranked = result.summary()[result.headline.name].dropna().index
-    if methods := [method for method in result.methods if method in ranked]:
-        choice = widgets.bound(f"baseline-{job.number}", result.baseline, job.set_baseline)
-        widgets.selectbox("Baseline", methods, choice, width=420)
+    ranked = ranked_methods(result)
+    with st.container(horizontal=True):
+        if methods := [method for method in result.methods if method in ranked]:
+            choice = widgets.bound(f"baseline-{job.number}", result.baseline, job.set_baseline)
+            widgets.selectbox("Baseline", methods, choice, width=360)
+        drawn = charted(result, job.number)
     st.caption(plain(f"{aims_notice(result)} {options_notice(job.inputs, job.contenders)}"))
-    show_panels(comparison_panels(result), job.number)
+    show_panels(comparison_panels(result, charted=drawn), (job.number, *drawn))
     st.download_button(
         "Download every score",
         lambda: to_csv(job.result.scores()),

@@ -34,6 +34,7 @@ with st.container(border=True):
         "Datasets",
         {name: catalogue()[name].title for name in protocol.DATASETS},
         widgets.remembered(f"datasets-{paper}", list(protocol.DATASETS)),
+        wrap=True,
     )
     for column, quick in zip(st.columns(2), (True, False), strict=True):
         if column.button(
@@ -45,12 +46,12 @@ with st.container(border=True):
             jobs.start(session.attempt(study.reproduce, paper, quick=quick, datasets=datasets))
         column.caption(protocol.MODES[quick])
     if remote := [catalogue()[name].title for name in datasets if catalogue()[name].needs_download]:
-        st.caption(f"Downloaded on first use: {listing(remote)}.")
+        st.caption(f"The first run that needs them downloads {listing(remote)}.")
 
 own = [job for job in study.jobs if isinstance(job, ReproductionJob) and job.result.paper == paper]
 if own:
     job = jobs.follow(list(own))
     show_panels(result_panels(job.result), job.number)
 else:
-    st.info("Nothing is measured yet. The figures in brackets are the published ones.")
+    st.info("Nothing has been measured yet. The figures in brackets are the published ones.")
     show_panels(result_panels(Reproduction(paper)), paper)

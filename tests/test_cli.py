@@ -151,7 +151,7 @@ def test_reproduce_prints_each_figure_beside_the_published_one(tmp_path):
     result = simlab("reproduce", "xcosil", "--quick", "--datasets", "iris", "--out", tmp_path / "o")
     assert result.exit_code == 0
     assert "(95.3)" in result.stdout
-    assert "no test of the paper" in result.stderr
+    assert "cannot confirm or refute the paper" in result.stderr
     assert pd.read_csv(tmp_path / "o" / "table-3.csv")["measured"].count() == 24
     assert b"Fig. 4: training time" in (tmp_path / "o" / "report.html").read_bytes()
 

@@ -59,7 +59,7 @@ class Comparison:
         if self.shared_folds:
             lines.append(f"{self.trivial_title} gets {self.headline.text(self.trivial_score())}.")
         if left_out := self.left_out:
-            lines.append(f"Left out, since cells failed: {listing(left_out)}.")
+            lines.append(f"Left out, because they failed on a fold: {listing(left_out)}.")
         if self.optimistic:
             lines.append("Optimistic: the references were chosen with other folds in view.")
         return "\n".join(lines)

@@ -1,6 +1,6 @@
 """What a comparison or a reproduction found, for the pages, the report and the command line."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
@@ -8,17 +8,27 @@ import pandas as pd
 from simlab.datasets.scores import Score
 from simlab.experiments.kinds import COUNTED_PER
 from simlab.experiments.papers import Reproduction
+from simlab.experiments.papers.titles import cell_title
 from simlab.experiments.standings import Comparison
 from simlab.phrases import count, listing
+from simlab.reports.charted_methods import main_methods, on_reference_sets, ranked_methods
 from simlab.reports.panel import Panel
 from simlab.reports.paper_results import paper_cautions, paper_panels
 from simlab.reports.plots.comparisons import accuracy_curves_figure, ranking_figure
 from simlab.reports.plots.matrices import cosine_figure
+from simlab.reports.plots.method_looks import KEY, method_looks
 from simlab.reports.run_summaries import OPTIMISTIC
 
 LEVEL = 0.05
 CURVES = {"labels": "labels", "references": "reference cases"}
-BANDS = "The outcome's range is cut into up to eight bands, and medoids add both extremes."
+BANDS = (
+    "The outcome's range is cut into up to eight bands. A set of medoids also gets the rows with "
+    "the lowest and the highest outcome."
+)
+BARS = (
+    "Each bar is a 95% confidence interval for the score over all the test rows. It shows how "
+    "much the score could change with other test rows, but not with other training rows."
+)
 OWN_SETS = {"kmeans": "k-means prototypes", "random": "a random draw", "learned": "learned points"}
 
 
@@ -32,20 +42,21 @@ def cautions(result: Comparison | Reproduction) -> list[str]:
     """What a reader of the figures has to know: failed cells, missing data, optimism."""
     causes: dict[str, list[str]] = {}
     for cell, cause in result.failures.items():
-        causes.setdefault(cause, []).append(cell)
+        name = cell_title(cell) if isinstance(result, Reproduction) else cell
+        causes.setdefault(cause, []).append(name)
     said = []
     for cause, cells in causes.items():
         named = f"{cells[0]}, …" if len(cells) > 1 else cells[0]
-        said.append(f"{count(len(cells), 'cell')} failed ({named}): {cause}")
+        said.append(f"{count(len(cells), 'step')} failed ({named}): {cause}")
     if isinstance(result, Reproduction):
         return said + paper_cautions(result)
     if left_out := result.left_out:
-        said.append(f"Not ranked, for want of a result on every fold: {listing(left_out, 20)}.")
+        said.append(f"Not ranked, because a fold has no result: {listing(left_out, 20)}.")
     if result.headline.needs_probabilities:
         values = result.summary()[result.headline.name]
         if len(unscored := values.index[values.isna()]):
             said.append(
-                f"Not ranked by {result.headline.title}, for want of probabilities or of test rows "
+                f"Not ranked by {result.headline.title}, which needs probabilities and test rows "
                 f"from two classes: {listing(unscored, 20)}."
             )
     if result.optimistic:
@@ -56,7 +67,7 @@ def cautions(result: Comparison | Reproduction) -> list[str]:
 def unfinished(result: Comparison | Reproduction) -> str | None:
     """A sentence on how much is done, unless all is."""
     done, total = result.progress
-    return f"Only {done:,} of its {total:,} cells are done." if done < total else None
+    return f"Only {done:,} of its {total:,} steps are done." if done < total else None
 
 
 def verdict(comparison: Comparison, baseline: str | None = None) -> str:
@@ -110,7 +121,7 @@ def aims_notice(comparison: Comparison) -> str:
     plan, score = comparison.plan, comparison.headline
     said = [f"Methods are ranked by {score.title}."]
     if plan.groups is not None:
-        said.append("Each fold tests whole groups, of which it trains on no row.")
+        said.append("Each fold tests whole groups, and trains only on the other groups.")
     if plan.times is not None:
         said.append("Each fold tests a period, and trains on the rows before it.")
     if plan.class_weight is not None:
@@ -129,7 +140,7 @@ def summary_table(comparison: Comparison, baseline: str | None = None) -> pd.Dat
             "rows": f"{line['rows']:,.0f}",
             "against the baseline": _gap(score, line["difference"], line["±"]),
             "p": "" if pd.isna(line["p"]) else f"{line['p']:.2g}",
-            "fit, s": format(line["seconds"], ".2g" if line["seconds"] < 10 else ",.0f"),
+            "seconds per fit": format(line["seconds"], ".2g" if line["seconds"] < 10 else ",.0f"),
             "device": line["device"],
         }
         for method, line in comparison.summary(baseline).iterrows()
@@ -153,30 +164,35 @@ def curve_table(comparison: Comparison, against: str) -> tuple[str, pd.DataFrame
     )
 
 
-def comparison_panels(comparison: Comparison, baseline: str | None = None) -> Iterator[Panel]:
+def comparison_panels(
+    comparison: Comparison, baseline: str | None = None, charted: Collection[str] | None = None
+) -> Iterator[Panel]:
+    """Tables of every method, and charts of the ``charted`` ones: by default, `main_methods`."""
     comparison = comparison.snapshot()
     folds, score = comparison.fold_scores(), comparison.headline
     if folds.empty:
         return
     about = f"{_measure(score)}."
     if score.name != "accuracy":
-        about += " A gap is a fold that has not run, or whose rows cannot have this score."
+        about += " An empty cell is a fold that has not run, or whose rows cannot have this score."
     if comparison.shared_folds:
-        yield from _ranking(comparison, baseline or comparison.baseline or "")
-        yield from _curves(comparison)
+        baseline = baseline or comparison.baseline or ""
+        yield from chart_panels(comparison, baseline, charted)
+        yield from _score_tables(comparison, baseline)
     else:
         about += f" {verdict(comparison)}"
     if len(choices := comparison.choices()):
         chose = (
-            f"Each fold chooses on its own training rows, so the {score.title} allows for choosing."
+            f"Each fold chooses on its own training rows, so choosing does not flatter the "
+            f"{score.title}."
         )
         yield Panel("choices", "What was chosen", chose, choices)
     if len(cosines := comparison.cosines()) > 1:
         yield Panel(
             "cosines",
             "Do they learn the same metric?",
-            "The cosine between two learners' M, averaged over the folds. 1 is the same metric, up "
-            "to scale.",
+            "Each square is the cosine between two learners' matrices M, averaged over the folds. "
+            "A cosine of 1 means that the metrics are the same but for their scale.",
             cosine_figure(cosines.to_numpy(), cosines.index.tolist()),
             wide=True,
         )
@@ -184,51 +200,84 @@ def comparison_panels(comparison: Comparison, baseline: str | None = None) -> It
     yield Panel("folds", "Each fold", about, by_fold.rename_axis(columns=None))
 
 
-def _ranking(comparison: Comparison, baseline: str) -> Iterator[Panel]:
+def chart_panels(
+    comparison: Comparison, baseline: str | None = None, charted: Collection[str] | None = None
+) -> Iterator[Panel]:
+    """The ranking and the curves among the `comparison_panels`."""
+    baseline = baseline or comparison.baseline or ""
+    charted = main_methods(comparison, baseline) if charted is None else charted
+    yield from _ranking(comparison, baseline, charted)
+    yield from _curves(comparison, charted)
+
+
+def _ranking(comparison: Comparison, baseline: str, charted: Collection[str]) -> Iterator[Panel]:
     score, summary = comparison.headline, comparison.summary(baseline)
-    folds = comparison.fold_scores()[comparison.shared_folds]
-    if len(scored := summary.dropna(subset=score.name)):
-        marked = baseline if baseline in scored.index else scored.index[0]
-        about = f"{headline(comparison, baseline)} The dashed line is the baseline."
-        if not score.higher_is_better:
-            about += " Lower is better."
-        figure = ranking_figure(scored, folds, marked, score, comparison.trivial_score())
-        yield Panel("ranking", score.heading, about, figure, wide=True)
-    points = ", in points" if score.is_share else ""
+    ranked = ranked_methods(comparison)
+    if not (drawn := [method for method in ranked if method in charted]):
+        return
+    sentences = [headline(comparison, baseline)]
+    if not score.higher_is_better:
+        sentences.append("Lower is better.")
+    sentences += [BARS, "The small dots are the scores of single folds."]
+    if len(drawn) < len(ranked):
+        sentences.append(
+            f"The charts draw {len(drawn)} of the {len(ranked)} methods, and the tables list all."
+        )
+    figure = ranking_figure(
+        summary.loc[drawn],
+        comparison.fold_scores()[comparison.shared_folds],
+        method_looks(comparison.plan),
+        summary[score.name][baseline],
+        score,
+        comparison.trivial_score(),
+    )
+    yield Panel("ranking", score.heading, " ".join(sentences), figure, wide=True)
+
+
+def _score_tables(comparison: Comparison, baseline: str) -> Iterator[Panel]:
+    score, folds = comparison.headline, count(len(comparison.shared_folds), "fold")
+    points = ", in percentage points" if score.is_share else ""
     yield Panel(
         "summary",
         "Paired differences",
-        f"Against {baseline}{points}, over {count(folds.shape[1], 'fold')}. The interval and p "
-        "are those of the corrected resampled t-test. Only p allows for the number of methods, so "
-        f"an interval can leave out 0 while p is above {LEVEL}. A difference with no ± had too few "
-        "folds, or too little spread, for an interval.",
+        f"Each method is set against {baseline} on the same {folds}{points}. Use this table, and "
+        "not the overlap of two bars, to tell whether a method differs from the baseline. ± is "
+        f"the 95% interval of the difference, and a p below {LEVEL} means that chance is unlikely "
+        "to explain it (corrected resampled t-test). Only p allows for the number of methods, so "
+        "the two can disagree. ± is left out if the folds are too few or too alike to give it.",
         summary_table(comparison, baseline),
     )
     table = score_table(comparison)
-    about = f"Each is over all the test rows together. What {score.title} means: {score.about}"
+    about = (
+        f"Each score is over all the test rows together. What {score.title} means: {score.about}"
+    )
     if (table == "n/a").any(axis=None):
         about += " A score is n/a where it needs probabilities that a method does not give."
     yield Panel("scores", "Every score", about, table)
 
 
-def _curves(comparison: Comparison) -> Iterator[Panel]:
-    plan = comparison.plan
-    sets = "The sets are medoids, chosen in each fold"
+def _curves(comparison: Comparison, charted: Collection[str]) -> Iterator[Panel]:
+    plan, score = comparison.plan, comparison.headline
+    sets = "Each reference set holds medoids, which are typical rows chosen in each fold"
     for title in plan.entrants:
         if own := OWN_SETS.get(plan.sized_by(title)):
             sets += f"; {title} has {own}"
-    score, lone = comparison.headline, "With one case per class, k-NN has k = 1."
+    lone = "With one case per class, k-NN has k = 1."
     abouts = {
         "labels": "Every learner gets the same labels. The other training rows stay, unlabelled, "
         "for the learners that can use them.",
         "references": f"{sets}. {lone if comparison.kind == 'class' else BANDS}",
     }
+    drawn = {"labels": charted, "references": on_reference_sets(plan, charted)}
     for against, counted in CURVES.items():
-        if len(curve := comparison.curve(against).dropna(subset=score.name)):
+        curve = comparison.curve(against).dropna(subset=score.name)
+        if len(curve := curve[curve["method"].isin(drawn[against])]):
             title = f"{counted} per {_unit(comparison, against)}"
-            figure = accuracy_curves_figure(curve, against, title, score)
-            heading = f"{score.heading} against {title}"
-            yield Panel(against, heading, abouts[against], figure, wide=True)
+            figure = accuracy_curves_figure(curve, method_looks(plan), against, title, score)
+            about = f"{abouts[against]} {BARS} The lines are moved apart sideways to show the bars."
+            if plan.classifiers != ("knn",) or len(plan.case_bases) > 1:
+                about += f" {KEY}"
+            yield Panel(against, f"{score.heading} against {title}", about, figure, wide=True)
 
 
 def _unit(comparison: Comparison, against: str) -> str:

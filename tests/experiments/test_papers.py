@@ -119,7 +119,7 @@ def test_jsls_published_mean_stands_only_beside_a_whole_mean_over_all_seven(
     datasets, runs, quick, cell
 ):
     result = jsl_with(datasets, runs, quick)
-    assert next(result_panels(result)).content.set_index("method").loc["jsl", "5"] == cell
+    assert next(result_panels(result)).content.set_index("method").loc["JSL", "5 labels"] == cell
     assert result.tables()["Table 3"]["published"].notna().any() == (len(datasets) == 7)
 
 
@@ -132,7 +132,7 @@ def test_a_fit_that_lacks_a_fold_is_not_measured_and_its_dataset_is_in_no_mean(d
     assert set(zip(lacking["learner"], lacking["learned_on"], strict=True)) == {("xcosil", "train")}
     assert tables["Table 3 means"].empty
     assert tables["Table 2"].dropna()["learner"].tolist() == ["lmnn", "ccosil"]
-    assert b"Only 32 of its 33 cells are done" in result_report("", result)
+    assert b"Only 32 of its 33 steps are done" in result_report("", result)
 
 
 @pytest.mark.parametrize("paper", PAPERS)

@@ -31,7 +31,7 @@ def test_a_cancelled_comparison_is_saved_and_resumes_from_its_cells(wine, monkey
     study.on_change = lambda: study.jobs[0].result.grid.results and study.jobs[0].pause()
     job = study.compare(["xcosil", "svm"], folds=3, classifiers=["knn"], case_bases=["training"])
     assert (job.wait().status, job.result.grid.progress) == ("paused", (1, 6))
-    assert b"Only 1 of its 6 cells are done" in report(study)
+    assert b"Only 1 of its 6 steps are done" in report(study)
 
     opened = Study.load(study.to_bytes())
     scores = opened.jobs[0].resume().wait().result.scores()
@@ -51,7 +51,7 @@ def test_a_reproduction_names_a_missing_dataset_and_measures_the_rest(wine, open
     study = Study(wine)
     study.reproduce("xcosil", quick=True, datasets=["iris", "seeds"]).wait()
     result = Study.load(study.to_bytes()).jobs[0].result
-    assert cautions(result)[0].startswith("Missing, and so not measured: seeds.")
+    assert cautions(result)[0].startswith("Missing, and so not measured: Seeds.")
     first = next(result_panels(result)).content.iloc[0]
     assert first["seeds"] == "– (88.6)"
     assert first["iris"] == first["mean"]

@@ -25,9 +25,10 @@ TITLE = "Algorithmic Robustness for Semi-Supervised (ε, γ, τ)-Good Metric Lea
 AUTHORS = "Nicolae, Sebban, Habrard, Gaussier and Amini"
 DATASETS = ("balance", "ionosphere", "iris", "liver", "pima", "sonar", "wine")
 MODES = {
-    False: "30 runs for Table 3, and the paper's 10 for Table 2 and Fig. 1, with its full grids.",
+    False: "It has 30 runs for Table 3, and the paper's 10 for Table 2 and Fig. 1. It tries all "
+    "the settings that the paper tries.",
     True: "It has 2 runs, not 30 for Table 3 and 10 for Table 2 and Fig. 1, which is too few for "
-    "intervals. It tries at most 4 settings of each method, not its whole grid.",
+    "intervals. It tries at most 4 settings of each method, not all of them.",
 }
 RUNS = {"Table 3": 30, "Table 2": 10, "Fig. 1": 10}
 QUICK_RUNS = 2

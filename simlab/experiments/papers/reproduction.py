@@ -12,6 +12,7 @@ from simlab import __version__
 from simlab.datasets.catalogue import load_dataset
 from simlab.experiments.grid import Grid
 from simlab.experiments.papers import jsl, xcosil
+from simlab.experiments.papers.titles import dataset_title
 from simlab.heartbeat import carry_on
 from simlab.phrases import name_all
 
@@ -49,6 +50,11 @@ class Reproduction:
 
     def __repr__(self) -> str:
         return f"<Reproduction of {self.paper}: {', '.join(self.tables())}>"
+
+    @property
+    def dataset_titles(self) -> list[str]:
+        """What pages call the chosen datasets."""
+        return [dataset_title(name) for name in self.datasets]
 
     @property
     def failures(self) -> dict[str, str]:

@@ -30,7 +30,7 @@ TITLE = "Compatibility-based Similarity Learning for Case Base Prediction"
 AUTHORS = "Fan, Badra and Lesot"
 DATASETS = ("iris", "user", "breast", "pima", "wine", "seeds", "waveform")
 MODES = {
-    False: "10 folds and 50 epochs, as in the paper; times for 22 sizes up to 18,000 points.",
+    False: "It has 10 folds and 50 epochs, as in the paper. It times 22 sizes up to 18,000 points.",
     True: "It has 3 folds, not 10, and 15 epochs, not 50. It takes only 600 rows of a larger "
     "dataset (Pima and Waveform). It times 6 sizes up to 2,000 points, not 22 up to 18,000.",
 }
