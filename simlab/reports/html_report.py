@@ -24,8 +24,10 @@ from simlab.reports import (
     taught,
     verdicts,
 )
+from simlab.reports.charted_methods import main_methods, ranked_methods
 from simlab.reports.choice_panels import choice_panels
 from simlab.reports.contents import StudyContents
+from simlab.reports.overview import overview_html
 from simlab.reports.panel import Panel
 from simlab.reports.plots.scatter import balance_figure
 from simlab.reports.plots.scripts import asset, figure_data, plotly_loader
@@ -34,6 +36,10 @@ from simlab.reports.score_panels import score_panels
 
 MOST_LINES = 200
 MOST_LOCAL_SIMILARITIES = 6
+CURVE_BANDS = (
+    "Each line is the mean over the folds, and its band reaches one standard deviation of the "
+    "folds' values above and below it."
+)
 POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
     "img-src data: blob:"
@@ -47,17 +53,18 @@ for (const source of document.querySelectorAll("figure > script")) {
 
 
 def report(study: StudyContents) -> bytes:
-    """The data, what was taught, the reference set and every result, with interactive figures."""
+    """A one-page overview, then the data, what was taught, the reference set and every result."""
     data, references = study.inputs.data, study.inputs.references
     table = data.table
     outcome, spread = {
-        "class": (f"{len(table.classes)} classes", "Rows in each class"),
-        "ordered": (f"{len(table.classes)} grades", "Rows in each grade"),
+        "class": (f"{len(table.classes)} classes", "Rows per class"),
+        "ordered": (f"{len(table.classes)} grades", "Rows per grade"),
         "number": ("and a number to estimate", "Rows along the outcome's range"),
         "none": ("and no outcome", ""),
     }[table.outcome]
     body = [
-        _text("h1", f"{table.name}: a simlab study"),
+        overview_html(study),
+        _text("h1", "The details", "details"),
         _text(
             "p",
             f"{len(table):,} rows, {table.features.shape[1]} features, {outcome}. {table.credit}",
@@ -115,7 +122,18 @@ def _result(result: Comparison | Reproduction) -> str:
     )
     if isinstance(result, Comparison):
         warnings += _text("p", comparison_results.aims_notice(result), "note")
-    return warnings + _panels(comparison_results.result_panels(result))
+    html = warnings + _panels(comparison_results.result_panels(result))
+    return html + _all_methods(result) if isinstance(result, Comparison) else html
+
+
+def _all_methods(comparison: Comparison) -> str:
+    """The charts again with every method, folded away, if at first they leave some out."""
+    comparison = comparison.snapshot()
+    ranked = ranked_methods(comparison)
+    if len(main_methods(comparison)) == len(ranked):
+        return ""
+    charts = _panels(comparison_results.chart_panels(comparison, None, ranked))
+    return f"<details><summary>Charts of all {len(ranked)} methods</summary>{charts}</details>"
 
 
 def _page(title: str, body: list[str]) -> bytes:
@@ -147,13 +165,14 @@ def _run(study: StudyContents, run: Run) -> Iterator[str]:
     if not models:
         return
     if run.histories:
-        yield _figure("Learning curves", run_summaries.run_curves(run))
+        about = CURVE_BANDS if len(models) > 1 else ""
+        yield _figure("Learning curves", run_summaries.run_curves(run), about)
     if len(models) > 1:
-        yield _text("p", "The model of fold 1:", "note")
+        yield _text("p", "The figures below show the model of fold 1.", "note")
     yield _panels(_learned(run))
-    if last := run_convergence.last_common_epoch(run):
-        convergence = run_convergence.Convergence.of(run, run_convergence.FIRST_STEP, last)
-        yield _figure("Convergence", convergence.figure, convergence.about)
+    if run_convergence.last_common_epoch(run):
+        convergence = run_convergence.Convergence.of(run)
+        yield _figure("Convergence", convergence.figure, f"{convergence.about} {convergence.span}")
         yield (
             _warnings(convergence.cautions)
             + _text("p", convergence.verdict)
@@ -221,7 +240,7 @@ def _table(frame: pd.DataFrame) -> str:
         return ""
     cut = ""
     if len(frame) > MOST_LINES:
-        cut = _text("p", f"The first {MOST_LINES} of {len(frame):,} lines.", "note")
+        cut = _text("p", f"These are the first {MOST_LINES} of {len(frame):,} lines.", "note")
     html = frame.head(MOST_LINES).to_html(
         index=False, border=0, na_rep="", float_format="{:.5g}".format
     )
