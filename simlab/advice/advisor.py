@@ -72,7 +72,7 @@ class Advice:
             return known
 
     def score(self, heartbeat: Heartbeat = carry_on) -> Trial:
-        """The set's headline score and loss on validation rows, or the automatic set's if empty.
+        """The validation score and ``loss`` of the set or, if it is empty, the automatic one.
 
         The set joins the `history`.
         """

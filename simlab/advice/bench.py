@@ -23,8 +23,9 @@ from simlab.phrases import count, name_all
 from simlab.references.given import as_pair, point_targets
 from simlab.references.ranges import BANDS
 
-TRAIN_CELLS, FEWEST_ROWS, MOST_ROWS = 60_000, 300, 1500  # a trial's rows × features, and its rows
-ROWS_A_CLASS = 10  # the fewest that a sample keeps of a class that has them
+# A trial trains on a sample of about this many rows × features, within these limits on its rows.
+TRAIN_CELLS, FEWEST_ROWS, MOST_ROWS = 60_000, 300, 1500
+ROWS_A_CLASS = 10  # a sample keeps at least this many rows per class, if the class has them
 VALIDATION_ROWS = 2000
 RARE = 3  # a class is rare if the largest has more than this many times its rows
 

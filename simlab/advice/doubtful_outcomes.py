@@ -16,26 +16,33 @@ from simlab.advice.inner_folds import FOLDS, InnerFolds
 from simlab.datasets.cases import Cases
 from simlab.heartbeat import Heartbeat, beat_during
 
-FEWEST_ROWS = 30  # fewer say too little of how far an ordinary row is missed
+FEWEST_ROWS = 30  # with fewer rows, the usual size of an error cannot be estimated
 NEIGHBOURS = 7
 TREES, MOST_LEAVES = 30, 256
-TAIL = 0.01  # the share of outcomes at each end that models see capped, so one slip misleads none
-PEERS, FEWEST_PEERS = 0.2, 30  # the share of rows, with like estimates, that set a row's spread
-USUAL = 0.9  # the quantile of their misses that stands for it
-MOST_TAIL = 2.5  # times what their median miss implies, so that several slips hide none
-LEAST_SPREAD = 0.05  # as a share of the outcome's standard deviation
-SHORTFALL = 0.25  # of an estimate's distance from the mean, as the spread beyond it
-SPREADS = 4.5  # an outcome is doubted when it is missed by more
+# This share of the outcomes is capped at each end, so that one wild value cannot bend the models.
+TAIL = 0.01
+# A row's spread is the standard deviation of the errors of its peers, which are the rows with the
+# nearest estimates: this share of all the rows, and at least this many.
+PEERS, FEWEST_PEERS = 0.2, 30
+USUAL = 0.9  # the spread is estimated from this quantile of the peers' absolute errors
+# The spread is at most this many times the one that the peers' median error implies. Otherwise
+# several wrong outcomes would widen it and hide each other.
+MOST_TAIL = 2.5
+LEAST_SPREAD = 0.05  # the smallest spread, as a share of the outcome's standard deviation
+# For an outcome that is more extreme than its estimate, the spread is at least this share of the
+# estimate's distance from the mean.
+SHORTFALL = 0.25
+SPREADS = 4.5  # an outcome is doubted when its error is more than this many spreads
 GRADES_APART = 1.5  # a grade is never doubted in favour of the next one
-TAILS = t(4)  # heavy, as real tables' misses are
+TAILS = t(4)  # the errors on real tables have heavy tails
 A_TREE_CELL = 1.5e-7  # seconds to grow one tree, for each row and feature
 
 
 class OutcomeCheck:
     """Doubts an outcome that lies many spreads from the estimate of models that never saw it.
 
-    The models are a plane, a mean of neighbours and a forest, mixed as suits the data. The spread
-    is that of the rows with like estimates, since dear things are missed by more than cheap ones.
+    The estimate is a weighted sum of a linear model, a mean of neighbours and a forest. The spread
+    is that of the rows with similar estimates, since larger outcomes often have larger errors.
     """
 
     def __init__(self, bench: Bench, heartbeat: Heartbeat) -> None:

@@ -23,9 +23,9 @@ from simlab.datasets.table import guessed_kind
 from simlab.model import Model
 
 MOST_CANDIDATES = 1000  # a larger table is sampled
-MOST_ASKED = 1000  # of the labelled, skipped and already proposed rows; more are sampled too
+MOST_ASKED = 1000  # the labelled, skipped and already proposed rows are sampled down to this
 MOST_PER_SAMPLE = 200  # a larger batch goes on with a new sample
-NOISE = 0.3  # the variance of a label about the process, whose own variance is 1
+NOISE = 0.3  # the noise variance of the Gaussian process, whose signal variance is 1
 SHARPNESS = 4.0  # a row counts exp(−SHARPNESS × the margin between its two likeliest classes)
 SAME = 1e-9  # a squared distance, as a share of the mean, below which two rows are one case
 

@@ -15,7 +15,8 @@ from simlab.experiments.grid import Interrupted, explain_failure
 from simlab.heartbeat import Heartbeat, beating
 
 MOST_SECONDS = 20  # a slower refit is training, and is left for the user to start
-LULL_SECONDS = 0.3  # between the score and the rest, in which the page draws and clicks may follow
+# The rest of the advice waits this long after the score, so that the page can draw and take clicks.
+LULL_SECONDS = 0.3
 
 
 class Preview:

@@ -37,7 +37,7 @@ class Tried:
 
     @property
     def merit(self) -> tuple[float, float]:
-        """It is greater for a better set."""
+        """A key for sorting, which is greater for a better set."""
         gain = self.headline if SCORES[self.scoring].higher_is_better else -self.headline
         return -math.inf if math.isnan(gain) else gain, -self.loss
 

@@ -36,7 +36,7 @@ class Answered(NamedTuple):
 
 
 class ClassScorer:
-    """XCoSiL. The loss is the mean probability that rows give to classes other than their own."""
+    """XCoSiL. Its ``loss`` is the expected error: the mean probability given to wrong classes."""
 
     estimator: Any = XCoSiL
     most_refits = 30  # a larger set's cases are weighed with the metric held fixed
@@ -121,7 +121,7 @@ class ClassScorer:
 
 
 class RangeScorer:
-    """XCoSiLRegressor. The loss is the estimates' error, as a share of the trivial answer's.
+    """XCoSiLRegressor. Its ``loss`` is the relative error: its error over the trivial answer's.
 
     The error is absolute if the headline score is MAE, and otherwise squared. For grades it is that
     of the expected rank, which moves when the nearest grade does not.

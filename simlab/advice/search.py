@@ -18,8 +18,9 @@ from simlab.training.calibration import fit_scale, probabilities
 TRIES = 20  # candidates scored for one place in a set
 WORK = 30_000_000  # distances that one step may compute; larger sets get fewer tries
 ORDERING_WORK = 20 * WORK  # past this, new members are weighed in groups, not one by one
-SLICES = 5  # of a band, of equal width, that take turns to give candidates
-SCALES = (0.5, 1.0, 2.0)  # of a range's energies; a refit would find each set a scale of its own
+SLICES = 5  # a band is cut into this many equal slices, which take turns to give candidates
+# A numeric outcome's energies are tried at these scales, since a refit would tune the scale.
+SCALES = (0.5, 1.0, 2.0)
 
 
 class Search:

@@ -21,9 +21,10 @@ from simlab.phrases import name_all
 
 LEAST_GAIN = 1e-4  # suggestions that lower the loss by less are left off the end of the list
 LOSS_RATIO, LOSS_SLACK = 1.1, 0.005  # a pruned set's loss is at most 1.1 × the full set's + 0.005
-SCORE_SLACK = 0.005  # of its unit, that pruning may cost a headline score other than accuracy
+# Pruning may lower a headline score other than accuracy by this share of its `score_unit`.
+SCORE_SLACK = 0.005
 SEARCHED_STEPS = 12  # cases that pruning adds one at a time, before it takes larger steps
-SEARCH_SECONDS = 60  # by estimate; pruning takes fewer such steps if they would last longer
+SEARCH_SECONDS = 60  # pruning takes fewer such steps if they are estimated to take longer
 
 
 @dataclass(frozen=True, eq=False)

@@ -218,7 +218,7 @@ _ALL = (
     Score(
         "r2",
         "R²",
-        "It is the share of the outcome's variance that the model explains. Always predicting the "
+        "It is the share of the outcome's variance that the model explains. Always answering the "
         "mean gets 0, and a perfect estimate 1.",
         ("number",),
         lambda answers: Numbers().row_scores(answers.actual, answers.predicted),

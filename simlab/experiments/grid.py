@@ -80,7 +80,7 @@ class Grid:
         Parameters
         ----------
         n_jobs : int, optional
-            Worker processes; −1 for one a core. By default the cells run in this thread.
+            Worker processes; −1 for one per core. By default the cells run in this thread.
         scheduler : str, optional
             The address of a Dask scheduler, whose workers then run the cells.
         journal : Path, optional

@@ -123,7 +123,7 @@ def setback(run: Run, others: Iterable[Run] = ()) -> Setback | None:
     if not losses:
         return None
     rival = min(losses, key=lambda key: losses[key])
-    title = titles[rival].replace("Always", "always predicting")
+    title = titles[rival].replace("Always", "always answering")
     score, p, test = evaluation.headline, leads[rival][1], "paired test"
     if score.name == "accuracy":
         ours, theirs = evaluation.disagreements(rival)

@@ -156,6 +156,8 @@ def paired_notice(evaluation: Evaluation) -> str:
     if "bbs" not in evaluation.methods:
         return ""
     ours, theirs = evaluation.disagreements("bbs")
+    if not (ours or theirs):
+        return "JSL and BBS get the same test rows right."
     return f"Of the test rows on which they differ, JSL gets {ours:,} right and BBS {theirs:,}."
 
 

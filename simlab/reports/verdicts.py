@@ -39,7 +39,7 @@ def headline_sentence(run: Run) -> str:
         if run.inputs.training.scoring is None:
             sentences.append("It was chosen because the classes are very unequal.")
         sentences.append(
-            f"Plain accuracy is {evaluation.accuracy:.1%}, and always predicting "
+            f"Plain accuracy is {evaluation.accuracy:.1%}, and always answering "
             f"{trivial_answer(evaluation)} gets {evaluation.score('accuracy', 'trivial'):.1%}."
         )
     return " ".join(sentences)
@@ -148,7 +148,7 @@ def _shifted(evaluation: Evaluation) -> str | None:
     if np.isnan(trivial) or trivial > SHIFTED_R2:
         return None
     return (
-        "The test rows' outcomes differ from those that were trained on, so always predicting "
+        "The test rows' outcomes differ from those that were trained on, so always answering "
         f"{trivial_answer(evaluation)} gets an R² of {SCORES['r2'].text(trivial)}. An R² of 0 "
         f"would need the test rows' own mean, {number_text(answers.actual.mean())}, which the "
         "models never saw."
@@ -163,7 +163,7 @@ def _against_trivial(evaluation: Evaluation) -> str | None:
     if np.isnan(lead) or (lead > TIE and (p < LEVEL or not own.low <= trivial <= own.high)):
         return None
     figures = f"its {score.title} is {score.text(own.value)}, against {score.text(trivial)}"
-    always = f"always predicting {trivial_answer(evaluation)}"
+    always = f"always answering {trivial_answer(evaluation)}"
     if lead <= TIE:
         return f"This model does no better than {always}: {figures}."
     rows = count(own.rows, "test row")

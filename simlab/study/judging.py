@@ -139,7 +139,7 @@ class JudgingMixin(StudyState):
     def set_weights(
         self, weights: Mapping[str, float | None], *, fixed: bool | Collection[str] = False
     ) -> None:
-        """Say how much some columns matter: 1 is ordinary, 0 not at all, and None unsays it.
+        """Say how much some columns matter: 1 is ordinary, 0 not at all, and None removes it.
 
         A weight is a prior that the evidence can overrule, unless it is ``fixed``. That is True
         for all of these, or names some. Columns that are not named keep their weights.

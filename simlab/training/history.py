@@ -62,7 +62,7 @@ class History:
         return self["step"][2:]
 
     def to_frame(self) -> pd.DataFrame:
-        """The curves, one row an epoch."""
+        """The curves, with one row per epoch."""
         return pd.DataFrame(self.curves).rename_axis("epoch")
 
     def extended(

@@ -56,7 +56,7 @@ def test_a_tie_or_a_win_is_no_setback(study):
 
 def test_the_commonest_class_is_a_baseline_too(study):
     lost = setback(with_mistakes(study.runs[0], learned=range(35)))
-    assert "always predicting the commonest class" in lost.verdict
+    assert "always answering the commonest class" in lost.verdict
 
 
 def test_an_unfinished_run_is_not_judged(study):

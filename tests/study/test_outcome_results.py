@@ -49,11 +49,11 @@ def test_a_model_that_never_finds_the_rare_class_is_called_out():
     study = Study(visits(), group="patient")
     run = answering(finished(study, "logistic", folds=2), lambda fold: fold.predicted["trivial"])
     assert score_table(run)["test balanced accuracy"]["learned"] == "50.0%"
-    assert "Plain accuracy is 87.5%, and always predicting 'well' gets 87.5%" in (
+    assert "Plain accuracy is 87.5%, and always answering 'well' gets 87.5%" in (
         verdicts.headline_sentence(run)
     )
     assert verdicts.verdicts(run) == [
-        "This model does no better than always predicting 'well': its balanced accuracy is 50.0%, "
+        "This model does no better than always answering 'well': its balanced accuracy is 50.0%, "
         "against 50.0%.",
         "This model misses 30 of the 30 test rows of 'ill'.",
     ]
@@ -134,7 +134,7 @@ def test_the_curves_follow_the_headline_and_may_go_below_zero():
     figure = run_curves(run)
     assert figure.layout.yaxis2.title.text == "R²"
     assert min(figure.data[-2].y) < 0
-    assert "better than always predicting the mean" in verdicts.verdicts(run)[0]
+    assert "better than always answering the mean" in verdicts.verdicts(run)[0]
     run = finished(Study(prices()), "softnn", epochs=2, scoring="mae")
     assert_allclose(run_curves(run).data[-1].y, run.histories[0]["test_mae"])
 

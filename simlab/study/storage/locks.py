@@ -54,7 +54,7 @@ class Locks:
                     self._alive.acquire()
 
     def alive(self, process: object) -> bool:
-        """Whether a process that has announced itself is still there. A dead one's sign goes."""
+        """Whether a process that announced itself is still there. If not, remove its lock file."""
         if not (isinstance(process, str) and _PROCESS.fullmatch(process)):
             return False
         sign = self._sign_of(process)

@@ -48,7 +48,7 @@ class Work:
 
 
 class Carrier:
-    """Gathers the work that fits a table, and words what did not.
+    """Gathers the work that fits a table, and writes a note on what does not fit.
 
     ``any_row`` says that a pick needs no label, as a landmark does not.
 

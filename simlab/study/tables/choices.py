@@ -154,7 +154,7 @@ def _follow(reader: _Reader, known: KnownTable, reading: Reading) -> Read | None
 
 
 def _outcome_choices(known: KnownTable) -> list[Choices]:
-    """What the user said of the outcome, and then ever less of it."""
+    """The user's choices for the outcome, and then smaller and smaller subsets of them."""
     said = {name: known.options[name] for name in OF_OUTCOME if known.options.get(name)}
     if known.table.has_outcome:
         return [said, {"outcome": known.table.outcome}, {}]

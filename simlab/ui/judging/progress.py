@@ -17,8 +17,7 @@ MOST_WEIGHTS, NAME_LENGTH = 24, 20
 LATEST_ANSWERS = 16
 GLIDE = {"duration": 350, "easing": "cubic-in-out"}
 HARD_QUESTIONS = (
-    "The questions are those that the metric is least sure of, so 50% is usual even when it learns "
-    "well."
+    "The metric asks what it is least sure of, so 50% is usual even when it learns well."
 )
 MARKS = {1.0: ("right", "✓"), 0.5: ("tie", "="), 0.0: ("wrong", "✗")}
 
