@@ -34,7 +34,11 @@ def start(
     context: typer.Context,
     port: Annotated[int | None, typer.Option(help="The app's port.")] = None,
     address: Annotated[
-        str | None, typer.Option(help="Where it listens; by default, loopback only.")
+        str | None,
+        typer.Option(help="The address to listen on. By default, only this machine can connect."),
+    ] = None,
+    base_path: Annotated[
+        str | None, typer.Option(help="The sub-path to serve it under, such as /simlab.")
     ] = None,
     headless: Annotated[bool, typer.Option("--headless", help="Do not open a browser.")] = False,
     scheduler: Scheduler = None,
@@ -50,6 +54,8 @@ def start(
         if scheduler:
             os.environ["SIMLAB_SCHEDULER"] = scheduler
         settings = {"port": port, "address": address, "headless": headless or None}
+        if base_path is not None:
+            settings["baseUrlPath"] = base_path.strip("/")
         serve([f"--server.{name}={value}" for name, value in settings.items() if value is not None])
 
 
