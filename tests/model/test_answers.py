@@ -100,8 +100,8 @@ def test_the_named_cases_hold_their_true_share_of_a_weighted_mean(cars):
         near = np.average(distances[heaviest.index], weights=heaviest)
         assert why.columns()["contribution"].sum() == pytest.approx(near)
         assert why.gap["contribution"].sum() == pytest.approx(distances.mean() - near)
-    assert "flatters" not in str(why)
-    assert "flatters" in str(explain(model, X.iloc[-1]))
+    assert "looks better here" not in str(why)
+    assert "looks better here" in str(explain(model, X.iloc[-1]))
 
 
 @pytest.mark.parametrize("k", [3, 10])
@@ -130,10 +130,10 @@ def test_an_energy_names_real_cases_and_gives_them_no_weight(cars, reference):
     assert f"the {model.case_base.size} reference cases" in str(why)
     assert ("5 nearest reference cases are" in str(why)) == (reference == "medoids")
     points = why.references["case"].str.startswith("generated, like car")
-    assert points.all() == ("generated" in str(why)) == (reference == "kmeans")
-    assert "flatters" not in str(why)
+    assert points.all() == ("Generated points" in str(why)) == (reference == "kmeans")
+    assert "looks better here" not in str(why)
     itself = explain(model, X.loc[nearest.index[0]])
-    assert ("flatters" in str(itself)) == (reference == "medoids")
+    assert ("looks better here" in str(itself)) == (reference == "medoids")
 
 
 def test_the_paper_s_rule_puts_all_the_weight_on_the_lowest_energy(cars):

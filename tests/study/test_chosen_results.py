@@ -33,7 +33,7 @@ def divided(orchard, monkeypatch):
     """A study whose first fold chose a matrix, and whose other two chose a network."""
     seen = []
 
-    def choose(tried, criterion):
+    def choose(tried, criterion, regresses):
         seen.append(tried[FIRST])
         wanted = FIRST if tried[FIRST] is seen[0] or NETWORK not in tried else NETWORK
         return wanted, "The test chose it."

@@ -59,7 +59,7 @@ def test_answers_on_nearly_every_row_leave_a_new_outcome_its_test_rows(wine):
     notes = study.open_file(csv(houses()), "labelled.csv", label="kind", outcome="class")
     unused = study.answer_table()["held_out"].sum()
     assert len(study.split.test) == 12
-    assert f"Training will leave out {unused} answers on rows" in notes[-1]
+    assert f"Training will leave out {unused} judgements on rows" in notes[-1]
 
 
 def test_what_does_not_fit_is_set_aside_and_returns(study):
