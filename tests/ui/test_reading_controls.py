@@ -27,7 +27,7 @@ def test_predict_names_the_sheet_read_and_offers_the_others(orchard):
     labelled(app.multiselect, "Sheets").set_value(["new"]).run()
     assert len(predicted(app)) == 1
     assert "left out" not in said(app.warning)
-    labelled(app.button, "Let the reader decide again").click().run()
+    labelled(app.button, "Go back to the automatic choices").click().run()
     assert len(predicted(app)) == len(orchard)
 
 
