@@ -53,9 +53,9 @@ def test_a_reproduction_names_a_missing_dataset_and_measures_the_rest(wine, open
     result = Study.load(study.to_bytes()).jobs[0].result
     assert cautions(result)[0].startswith("Missing, and so not measured: Seeds.")
     first = next(result_panels(result)).content.iloc[0]
-    assert first["seeds"] == "– (88.6)"
-    assert first["iris"] == first["mean"]
-    assert first["iris"][0].isdigit()
+    assert first["Seeds"] == "– (88.6)"
+    assert first["Iris"] == first["Mean"]
+    assert first["Iris"][0].isdigit()
 
 
 def test_runs_wait_their_turn_and_a_full_queue_loses_nothing(wine, one_core):

@@ -52,6 +52,8 @@ def test_the_compare_page_ranks_the_methods(marked_up):
     labelled(app.pills, "Learners").set_value([]).run()
     assert "at least one learner" in said(labelled(app.button, "Compare").click().run().error)
     labelled(app.pills, "Learners").set_value(["euclidean", "nca", "logistic"])
+    labelled(app.pills, "Classifiers").set_value(["knn", "ccoat"])
+    labelled(app.pills, "Case bases").set_value(["references", "training"])
     labelled(app.toggle, "Vary the labels").set_value(True)
     labelled(app.button, "Compare").click().run()
     study_of(app).jobs[0].wait()
@@ -66,7 +68,7 @@ def test_the_compare_page_ranks_the_methods(marked_up):
 
 def test_the_papers_page_shows_published_figures_only_as_published():
     app = visit("papers")
-    assert app.dataframe[0].value["iris"][0] == "– (95.3)"
+    assert app.dataframe[0].value["Iris"][0] == "– (95.3)"
     app.segmented_control[0].set_value("jsl").run()
     labelled(app.pills, "Datasets").set_value(["iris"])
     labelled(app.button, "Run it quickly").click().run()

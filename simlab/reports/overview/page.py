@@ -64,9 +64,10 @@ def _columns(subject: Subject, result: Performance) -> str:
 def _limits(found: list[Limit]) -> str:
     if not found:
         return _paragraph("Nothing has been tested, so no conclusion can be drawn yet.")
-    items = [f"<b>{escape(each.title)}.</b> {escape(each.text)}" for each in found[:MOST_LIMITS]]
+    shown = found[:MOST_LIMITS]
+    items = [f"<strong>{escape(each.title)}.</strong> {escape(each.text)}" for each in shown]
     if others := [limit.title.lower() for limit in found[MOST_LIMITS:]]:
-        items.append(f"<b>Also:</b> {escape('; '.join(others))}.")
+        items.append(f"<strong>Also:</strong> {escape('; '.join(others))}.")
     return f"<ul>{''.join(f'<li>{item}</li>' for item in items)}</ul>"
 
 
@@ -77,7 +78,8 @@ def _bars(bars: list[Bar], full: float, style: str) -> str:
         if bar.low < bar.high:
             width = (bar.high - bar.low) / full
             drawn += f'<u style="left: {bar.low / full:.1%}; width: {width:.1%}"></u>'
-        lines.append(f"<span>{escape(bar.label)}</span><div>{drawn}</div><b>{escape(bar.text)}</b>")
+        label, value = escape(bar.label), escape(bar.text)
+        lines.append(f"<span>{label}</span><div>{drawn}</div><strong>{value}</strong>")
     return f'<div class="bars {style}">{"".join(lines)}</div>'
 
 
