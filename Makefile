@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Another of PyTorch's own builds, such as cpu, in place of the one on PyPI.
 TORCH :=
 
-.PHONY: run quick test lint check-install
+.PHONY: run quick test lint check-install screenshots
 
 run: .venv/.app
 	$(BIN)/streamlit run app.py
@@ -22,6 +22,9 @@ lint: .venv/.dev
 
 check-install: .venv/.dev
 	PYTHON=$(PYTHON) bash .ci/check-install
+
+screenshots: .venv/.dev
+	$(BIN)/python -m tests.browser.screenshots
 
 .venv/.app: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "simlab needs Python 3.11 or later. Try: make PYTHON=python3.12")'
