@@ -23,7 +23,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         *((f"docs/{name}.md", set()) for name in ("advice", "baselines", "comparing", "jsl")),
         ("docs/development.md", set()),
         *((f"docs/{name}.md", set()) for name in ("embeddings", "outcomes", "scores", "splits")),
-        ("docs/decisions.md", set()),
+        *((f"docs/{name}.md", set()) for name in ("decisions", "predictions", "results")),
         ("docs/portable.md", {"wine-metric.json", "wine-metric.csv"}),
         ("docs/app.md", set()),
     ],
