@@ -35,7 +35,7 @@ with st.container(gap="medium"):
     )
 
 words, results = st.container(key="teaching").columns([1, 2.3], gap="medium")
-with words, st.container(key="lesson-words", gap="xsmall"):
+with words, st.container(key="lesson-words"):
     st.markdown(lesson.text)
     with st.container(border=True, gap="xsmall"):
         st.markdown(f"**Try it.** {lesson.task}")

@@ -9,10 +9,10 @@ LEARNERS = (
     "cases. In **SoftNN**, the training cases vote, and the nearest count most. **JSL** compares a "
     "case with landmarks, which need no labels."
 )
-ACCURACY = (
-    "**Accuracy** is measured on held-out cases, which the learner never saw. **Nearest "
-    "neighbours** is a baseline that learns nothing: the nearest labelled cases vote."
+NEIGHBOURS = (
+    "**Nearest neighbours** is a baseline that learns nothing: the nearest labelled cases vote."
 )
+ACCURACY = f"**Accuracy** is measured on held-out cases, which the learner never saw. {NEIGHBOURS}"
 JSL = (
     "JSL predicts from a case's similarity to each landmark, and a larger diamond counts for more. "
     "The two numbers in A say how much the horizontal and the vertical feature count in that "

@@ -8,10 +8,11 @@ import pandas as pd
 
 from simlab.phrases import count
 from simlab.reports.plots import plane
+from simlab.teaching.captions import NEIGHBOURS
 from simlab.teaching.draws import DRAWS, Draws
 from simlab.teaching.film import Film, record_classes
 from simlab.teaching.film_frames import MetricFrame
-from simlab.teaching.lesson_panels import Finding, LessonPanel, picture, scored_panel
+from simlab.teaching.lesson_panels import HOW_SCORED, Finding, LessonPanel, picture, scored_panel
 from simlab.teaching.playground import Readout, accuracy
 from simlab.teaching.settings import EPOCHS, Settings
 from simlab.teaching.straight_line import most_right
@@ -36,7 +37,7 @@ def distance(level: int) -> Finding:
     else:
         moral = "At this stretch, learning gains little or nothing over Euclidean distance."
     finding = f"**{moral}** In the pictures, learning the distance {_change(before, after)}."
-    return Finding((left, right), finding, settings)
+    return Finding((left, right), finding, settings, about=f"{HOW_SCORED} {NEIGHBOURS}")
 
 
 def triplet(epoch: int) -> Finding:
@@ -177,7 +178,7 @@ def matrix(epoch: int) -> Finding:
             "A curve can give a feature's two ends the same value, which folds the plane over.",
         ),
     )
-    return Finding((left, right), finding, bent, further)
+    return Finding((left, right), finding, bent, further, f"{HOW_SCORED} {NEIGHBOURS}")
 
 
 @cache

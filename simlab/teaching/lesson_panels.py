@@ -15,8 +15,8 @@ from simlab.teaching.settings import Settings
 HEIGHT = 375  # until the page fits it to the screen
 MISTAKE = {"symbol": "x", "size": 7, "line": {"width": 0.5}}
 HOW_SCORED = (
-    "Accuracy is the share of the held-out cases, which the learner never saw, that it classifies "
-    "correctly. Each one that it gets wrong is a cross, in the colour of its true class."
+    "**Accuracy** is measured on held-out cases, which the learner never saw. Each one that it "
+    "gets wrong is a cross, in the colour of its true class."
 )
 
 
