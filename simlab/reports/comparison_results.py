@@ -47,7 +47,7 @@ def cautions(result: Comparison | Reproduction) -> list[str]:
     said = []
     for cause, cells in causes.items():
         named = f"{cells[0]}, …" if len(cells) > 1 else cells[0]
-        said.append(f"{count(len(cells), 'step')} failed ({named}): {cause}")
+        said.append(f"{count(len(cells), 'part')} failed ({named}): {cause}")
     if isinstance(result, Reproduction):
         return said + paper_cautions(result)
     if left_out := result.left_out:
@@ -67,7 +67,7 @@ def cautions(result: Comparison | Reproduction) -> list[str]:
 def unfinished(result: Comparison | Reproduction) -> str | None:
     """A sentence on how much is done, unless all is."""
     done, total = result.progress
-    return f"Only {done:,} of its {total:,} steps are done." if done < total else None
+    return f"Only {done:,} of its {total:,} parts are done." if done < total else None
 
 
 def verdict(comparison: Comparison, baseline: str | None = None) -> str:

@@ -45,8 +45,8 @@ HEADINGS = {
     "alpha": "α",
     "beta": "β",
     "gamma": "γ",
-    "early_family": f"best family up to epoch {xcosil.EARLY_EPOCH}",
-    "early_r2": f"R² up to epoch {xcosil.EARLY_EPOCH}",
+    "early_family": "best early family",
+    "early_r2": "early R²",
     "published": "published slope",
     "measured": "measured slope",
     "from_points": "fewest points",
@@ -112,7 +112,7 @@ def _xcosil(tables: dict[str, pd.DataFrame], beside: str) -> Iterator[Panel]:
         about = (
             "The family of curves that fits the measured steps best, with its parameters α, β and "
             "γ. R² is the share of the steps' variation that it explains. Where learning ends "
-            f"early, the paper fits only up to epoch {xcosil.EARLY_EPOCH}, so that is given too."
+            f"early, the paper fits only up to epoch {xcosil.EARLY_EPOCH}: that is the early fit."
         )
         fits = _titled(tables["Fig. 2"].round(3)).rename(columns=HEADINGS)
         yield Panel("fits", "Fig. 2's best fits", about, fits)

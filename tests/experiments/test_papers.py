@@ -132,7 +132,7 @@ def test_a_fit_that_lacks_a_fold_is_not_measured_and_its_dataset_is_in_no_mean(d
     assert set(zip(lacking["learner"], lacking["learned_on"], strict=True)) == {("xcosil", "train")}
     assert tables["Table 3 means"].empty
     assert tables["Table 2"].dropna()["learner"].tolist() == ["lmnn", "ccosil"]
-    assert b"Only 32 of its 33 steps are done" in result_report("", result)
+    assert b"Only 32 of its 33 parts are done" in result_report("", result)
 
 
 @pytest.mark.parametrize("paper", PAPERS)

@@ -31,7 +31,7 @@ def test_a_cancelled_comparison_is_saved_and_resumes_from_its_cells(wine, monkey
     study.on_change = lambda: study.jobs[0].result.grid.results and study.jobs[0].pause()
     job = study.compare(["xcosil", "svm"], folds=3, classifiers=["knn"], case_bases=["training"])
     assert (job.wait().status, job.result.grid.progress) == ("paused", (1, 6))
-    assert b"Only 1 of its 6 steps are done" in report(study)
+    assert b"Only 1 of its 6 parts are done" in report(study)
 
     opened = Study.load(study.to_bytes())
     scores = opened.jobs[0].resume().wait().result.scores()

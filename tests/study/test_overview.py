@@ -72,6 +72,14 @@ def test_a_model_that_learned_nothing_is_not_praised():
     assert "verdict doubt" in overview_html(study)
 
 
+def test_a_model_that_beats_the_trivial_answer_but_is_mostly_wrong_is_said_to_be():
+    X = signal(1000).features
+    y = pd.qcut(X["cause"] + X["more"], 10, labels=list("abcdefghij")).astype(str)
+    study, _ = trained(Table(X.drop(columns="more"), y), "logistic")
+    assert "same answer. Even so, it is wrong more often than it is right" in overview(study)
+    assert "verdict doubt" in overview_html(study)
+
+
 def test_a_look_up_that_wins_is_said_to():
     X = signal(600).features[["other", "cause"]]
     y = np.where((X["cause"] > 0) ^ (X["other"] > 0.8), "yes", "no")

@@ -75,8 +75,8 @@ def test_the_papers_page_shows_published_figures_only_as_published():
     assert study_of(app).jobs[0].wait().result.failures == {}
     assert app.session_state["kept"].problem == ""
     table = app.run().dataframe[0].value.set_index("method")
-    assert 50 < float(table.loc["jsl", "5"]) <= 100  # the paper has no mean over Iris alone
-    assert "the mean over iris" in said(app.caption)
+    assert 50 < float(table.loc["JSL", "5 labels"]) <= 100  # the paper has none for Iris alone
+    assert "a mean over Iris" in said(app.caption)
 
 
 @pytest.mark.parametrize(("name", "heading"), [("squash", "After epoch 6"), ("mean", "Confusion")])

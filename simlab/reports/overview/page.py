@@ -39,7 +39,7 @@ def overview_html(study: StudyContents) -> str:
 
 
 def _performance(result: Performance, tainted: bool) -> str:
-    verdict, sound = result.verdict, result.standing == "better" and not result.beaten
+    verdict, sound = result.verdict, result.standing == "better" and not result.weak
     if tainted and result.standing == "better":
         verdict, sound = f"{verdict} {TAINTED}", False
     html = _paragraph(verdict, "verdict" if sound else "verdict doubt")

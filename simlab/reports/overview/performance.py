@@ -47,7 +47,8 @@ class Bar(NamedTuple):
 class Performance:
     """A verdict, the sentences behind it, and bars that run from 0 to ``full``.
 
-    ``standing`` is against the trivial answer. ``beaten`` says that k-NN is clearly better.
+    ``standing`` is against the trivial answer. A ``weak`` model is mostly wrong, or clearly worse
+    than k-NN.
     """
 
     standing: Standing
@@ -56,7 +57,7 @@ class Performance:
     bars: list[Bar] = field(default_factory=list)
     caption: str = ""
     full: float = 1.0
-    beaten: bool = False
+    weak: bool = False
 
 
 def performance(subject: Subject) -> Performance:
@@ -106,11 +107,14 @@ def _of_test_rows(run: Run, tested: Run) -> Performance:
             sentences.append(doubt)
         if standing == "better" and _against_trivial(evaluation, evaluation.headline) != "better":
             standing, verdict = "unclear", "It is not clear that the model is of any use."
-    caption, beaten = f"{MEASURES[score.name]} {WHISKERS}", False
+    weak = standing == "better" and score.is_share and own.value < 0.5
+    if weak:
+        verdict += " Even so, it is wrong more often than it is right."
+    caption = f"{MEASURES[score.name]} {WHISKERS}"
     if "knn" in evaluation.methods:
         lead, p = _lead(evaluation, score, "knn")
         verdict += f" {_against_look_up(lead, p)}"
-        beaten = lead < -TIE and p < LEVEL
+        weak = weak or (lead < -TIE and p < LEVEL)
         caption += (
             f" The simple look-up answers from the {NEIGHBOURS[kind]} most similar known cases, "
             "without learning which columns matter."
@@ -122,7 +126,7 @@ def _of_test_rows(run: Run, tested: Run) -> Performance:
     ]
     longest = max(end for bar in bars for end in (bar.value, bar.high) if not math.isnan(end))
     full = 1.0 if score.is_share else longest or 1.0
-    return Performance(standing, verdict, sentences, bars, caption, full, beaten)
+    return Performance(standing, verdict, sentences, bars, caption, full, weak)
 
 
 def _how_it_was_tested(run: Run, tested: Run, rows: int) -> str:
