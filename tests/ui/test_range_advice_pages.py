@@ -43,7 +43,7 @@ def test_a_doubtful_price_is_flagged_found_and_corrected():
 
     app, study = opened(table, tab, slip)
     assert f"not {10 * true:,.0f}" in said(app.warning)
-    assert "training rows below it" in said(app.warning)
+    assert "training rows below that range" in said(app.warning)
     labelled(app.number_input, "Outcome from").set_value(5 * true)
     assert settled(app, tab).dataframe[0].value.index.tolist() == [row]
     app.session_state["case"] = row
