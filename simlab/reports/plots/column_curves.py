@@ -37,7 +37,7 @@ def curves_grid(curves: pd.DataFrame, final: pd.DataFrame) -> go.Figure:
         ticks = MOST_TICKS if len(plots) > 1 else MOST_TICKS_ALONE
         _add_plot(figure, plot, names[place], _suffix(place), [low - margin, high + margin], ticks)
     if len(plots) == 1:
-        titles = {"xaxis_title": short(columns[0]), "yaxis_title": "position"}
+        titles = {"xaxis_title": short(columns[0], 60), "yaxis_title": "position"}
         return figure.update_layout(height=420, margin_t=ABOVE, **titles)
     figure.update_xaxes(automargin=False)
     figure.update_layout(_arranged(len(plots), ACROSS), meta={"narrow": _arranged(len(plots), 1)})

@@ -134,7 +134,7 @@ def local_figure(distances: pd.DataFrame, limit: float) -> go.Figure:
     figure.update_traces(colorbar_title={"text": "distance", "side": "right"})
     height = min(max(420, 120 + 16 * len(labels)), 860)
     figure.update_layout(height=height + _room_for_names(labels))
-    return figure.update_xaxes(tickangle=-45, title=short(distances.index.name))
+    return figure.update_xaxes(tickangle=-45, title=short(distances.index.name, 60))
 
 
 def confusion_figure(confusion: pd.DataFrame, ordered: bool = False) -> go.Figure:

@@ -157,6 +157,8 @@ function createChart(parent, Plotly, config = {}) {
     // While uirevision stays the same, Plotly keeps the user's zoom.
     layout.uirevision ??= name;
     layout.width = plot.clientWidth;
+    // A transition moves only the marks, and would leave them on the axes of the old width.
+    if (layout.width !== plot.layout?.width) delete layout.transition;
     Plotly.react(plot, data, layout, { ...CONFIG, ...config });
   }
 

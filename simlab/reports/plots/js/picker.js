@@ -118,7 +118,7 @@ function createPicker(parent, Plotly, send) {
     if (String([...classes.options].map(({ label }) => label)) !== String(latest.classes)) {
       classes.replaceChildren(...latest.classes.map((name, code) => new Option(name, code)));
     }
-    hint.textContent = number.hidden ? TOOLS[tool][1] : `Type its ${latest.number.name}, then click to place an ideal case`;
+    hint.textContent = number.hidden ? TOOLS[tool][1] : "Type an outcome, then click to place an ideal case";
     if (plot.on && !listening) {
       listening = true;
       plot.on("plotly_relayout", (change) => {
