@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from simlab.teaching import LESSON_TITLES
+from tests.browser import overflow
 from tests.browser.test_teaching import click_at, in_url, reaches
 
 PROJECTOR = {"width": 1280, "height": 720}
@@ -86,6 +87,19 @@ def test_on_a_tablet_the_pictures_are_side_by_side_with_their_whole_legends(visi
     for part in (".simlab-player .nsewdrag", ".simlab-readouts"):
         expect(visitor.page.locator(part)).to_be_in_viewport(ratio=1)
     expect(visitor.page.get_by_role("combobox", name="Data")).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *(f"lessons?lesson={name}" for name in LESSON_TITLES),
+        *(f"playground?{query}" for query in ("data=own", "data=slope", "learner=jsl&data=blobs")),
+    ],
+)
+def test_nothing_overflows_a_small_screen(visitor, path):
+    visitor.open(path)
+    expect(visitor.page.locator(".nsewdrag").first).to_be_visible()
+    assert overflow.faults_at_every_size(visitor.page) == []
 
 
 def by_the_menu(visitor, title):
