@@ -12,9 +12,13 @@ _FIND_FAULTS = Path(__file__).with_suffix(".js").read_text("utf-8")
 _IS_DRAWN = """() => {
   const shown = (selector) =>
     [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility());
-  const awaited = "[data-testid=stSkeleton], .simlab-notice[data-state=loading]";
+  const awaited = `[data-test-script-state=running], [data-testid=stSkeleton],
+    .simlab-notice[data-state=loading]`;
+  const places = "[class*=st-key-chart-], .st-key-picker, .st-key-chooser, .st-key-player";
+  const isMounted = (place) => place.querySelector(".simlab-plot, .simlab-notice");
   const isDrawn = (plot) => Math.abs(plot._fullLayout?.width - plot.clientWidth) < 1;
-  return !shown(awaited).length && shown(".simlab-plot").every(isDrawn);
+  if (shown(awaited).length) return false;
+  return shown(places).every(isMounted) && shown(".simlab-plot").every(isDrawn);
 }"""
 # Streamlit measures its grids and tables a frame or two after their room has changed.
 _HAS_COME_TO_REST = """async () => {

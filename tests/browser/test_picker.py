@@ -105,7 +105,7 @@ def test_the_generator_stays_put_when_the_first_score_comes(visitor, wine):
     study.pick(study.split.train[:1])
     visitor.open("references", study)
     view = visitor.page.locator(".st-key-learned")
-    visitor.sees("drawn with the first score")
+    visitor.sees("Once there is a score")
     before = view.bounding_box()["height"]
     visitor.press("Clear")
     visitor.until("learned-space", "true")

@@ -48,6 +48,8 @@ def numeric_study():
 
 def assert_reads_well(visitor):
     visitor.settle()
+    for card in visitor.page.locator(".simlab-score").all():
+        expect(card).to_contain_text("Random draw")  # its lines are worked out in the background
     assert overflow.faults_at_every_size(visitor.page) == []
     expect(visitor.page.get_by_test_id("stAlertContentError")).to_have_count(0)
 

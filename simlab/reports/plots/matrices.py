@@ -113,7 +113,7 @@ def ranked_bars(values: pd.Series, title: str, style: str = ".2f") -> go.Figure:
     )
 
 
-def weights_figure(weights: pd.Series, one_is: str = "as in the Euclidean distance") -> go.Figure:
+def weights_figure(weights: pd.Series, one_is: str = "Euclidean") -> go.Figure:
     """Weights, heaviest first, against a line at 1."""
     figure = ranked_bars(weights, f"weight (1 = {one_is})")
     return figure.add_vline(x=1, line={"color": GREY, "dash": "dash"})

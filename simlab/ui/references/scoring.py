@@ -16,7 +16,7 @@ from simlab.experiments.evaluation import TRIVIAL_ANSWERS
 from simlab.inputs.reference_files import names_of
 from simlab.reports.projection_views import preview_figure
 from simlab.ui import session
-from simlab.ui.common.charts import chart
+from simlab.ui.common.charts import DOWNLOADS_HEIGHT, chart
 from simlab.ui.text import plain, warn
 
 PATIENCE = 0.15  # seconds that a redraw waits for the score, before it shows the last one dimmed
@@ -131,7 +131,8 @@ def learned_view(highlighted: Sequence[int]) -> None:
         chart("learned-space", figure, id(scored))
     else:  # it holds the chart's place, so that the controls below do not jump
         waiting = "Once there is a score, the cases are drawn here under the learned metric."
-        st.html(f'<div class="simlab-place" style="height:{VIEW_HEIGHT}px">{waiting}</div>')
+        height = VIEW_HEIGHT + DOWNLOADS_HEIGHT
+        st.html(f'<div class="simlab-place" style="height:{height}px">{waiting}</div>')
     st.caption(f"The same cases under the learned metric. {scored.bench.note}" if scored else "")
 
 
