@@ -14,7 +14,8 @@ Add = Annotated[
 
 
 def studies(as_json: Json = False, add: Add = None) -> None:
-    """List the studies that the app has saved on this machine."""
+    """List the studies and exercises that the app has saved on this machine."""
+    from simlab.exercises.classroom import Classroom
     from simlab.study.store import Store
     from simlab.study.study import Study
 
@@ -28,13 +29,26 @@ def studies(as_json: Json = False, add: Add = None) -> None:
             if kept.problem:
                 raise ValueError(f"{add.name} could not be added. {kept.problem}")
             notes.append(f"Added {add.name} as /?study={kept.key}")
-        found = store.listing()
+        exercises, held = [], set()
+        for exercise in Classroom(store).listing():
+            try:
+                brief = exercise.brief
+            except ValueError as error:
+                losses.append(f"The exercise {exercise.key} cannot be opened. {error}")
+                continue
+            exercises.append(
+                {"key": exercise.key, "teacher_key": brief.teacher_key, "title": brief.title}
+            )
+            held |= set(exercise.own_studies())
+        # An exercise's own studies have no link, since it would let a hand-in be changed.
+        found = [study for study in store.listing() if study["key"] not in held]
     lines = [
         f"/?study={s['key']}  {s['changed']}  {s['megabytes']:7.1f} MB  {s['name']}" for s in found
     ]
+    lines += [f"/classroom?teacher={e['teacher_key']}  exercise: {e['title']}" for e in exercises]
     finish(
         as_json,
-        {"folder": str(store.folder), "studies": found},
+        {"folder": str(store.folder), "studies": found, "exercises": exercises},
         [f"In {store.folder}:", *lines],
         notes,
         losses,

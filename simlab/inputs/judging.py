@@ -161,6 +161,28 @@ class Judging:
         answers = (opposite if each.key == answer.key else each for each in self.answers)
         return replace(self, answers=distinct(answers))
 
+    def moved(self, places: Mapping[int, int]) -> "Judging":
+        """With its rows at new positions. Whatever names a row that has none is left out."""
+
+        def follow(answers: Iterable[Answer]) -> tuple[Answer, ...]:
+            return tuple(
+                replace(answer, rows=tuple(places[row] for row in answer.rows))
+                for answer in answers
+                if all(row in places for row in answer.rows)
+            )
+
+        question = None
+        if self.open_question and all(row in places for row in self.open_question):
+            a, b, c = self.open_question
+            question = places[a], places[b], places[c]
+        return replace(
+            self,
+            answers=follow(self.answers),
+            first_answers=follow(self.first_answers),
+            open_question=question,
+            skipped=tuple(places[row] for row in self.skipped if row in places),
+        )
+
     # The weights
 
     @property

@@ -1,7 +1,6 @@
 """Moving answers and column weights to another version of their table."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
@@ -19,29 +18,17 @@ class JudgingMove:
     def __init__(self, match: Match, judging: Judging) -> None:
         self._match, self._answers = match, judging.answers
         self._places = places = match.rows(judging.rows)
-        answers, lost_answers = self._divided(judging.answers)
-        first_answers, lost_first_answers = self._divided(judging.first_answers)
-        question = judging.open_question
-        if question and all(row in places for row in question):
-            question = places[question[0]], places[question[1]], places[question[2]]
-        else:
-            question = None
         weights, lost_weights = {}, {}
         for name, weight in judging.all_weights.items():
             if (new_name := match.columns.get(name)) in match.new.features:
                 weights[str(new_name)] = weight
             else:
                 lost_weights[name] = weight
-        taken = replace(
-            judging,
-            answers=answers,
-            first_answers=first_answers,
-            open_question=question,
-            skipped=tuple(places[row] for row in judging.skipped if row in places),
-        )
-        self.taken = taken.with_all_weights(weights, match.new.features.columns)
+        self.taken = judging.moved(places).with_all_weights(weights, match.new.features.columns)
         self.rest = Judging(
-            lost_answers, first_answers=lost_first_answers, idle_weights=lost_weights
+            self._lost(judging.answers),
+            first_answers=self._lost(judging.first_answers),
+            idle_weights=lost_weights,
         )
 
     def judged_within(self, train: np.ndarray) -> list[tuple[int, ...]]:
@@ -70,15 +57,9 @@ class JudgingMove:
             )
         return reasons
 
-    def _divided(self, answers: Iterable[Answer]) -> tuple[tuple[Answer, ...], tuple[Answer, ...]]:
-        """The answers that follow, with their new rows, and the others."""
-        moved, lost = [], []
-        for answer in answers:
-            if all(row in self._places for row in answer.rows):
-                moved.append(replace(answer, rows=tuple(self._places[row] for row in answer.rows)))
-            else:
-                lost.append(answer)
-        return tuple(moved), tuple(lost)
+    def _lost(self, answers: Iterable[Answer]) -> tuple[Answer, ...]:
+        """Those that name a row which the new table lacks."""
+        return tuple(each for each in answers if not self._places.keys() >= set(each.rows))
 
 
 def joined(main: Judging, other: Judging) -> Judging:
