@@ -28,9 +28,13 @@ steps.begin(
     "are **features**, and one column may be its **outcome**: a class, a grade or a number.",
     following=None if session.study().table.has_outcome else "judge",
 )
-links.links()
-study = session.study()
+study, exercise = session.study(), session.exercise()
 data, table = study.inputs.data, study.table
+with st.container():
+    if not exercise:
+        # A visitor who has changed nothing yet has most likely come back for their earlier work.
+        recent.show(1 if session.store().on_disk(session.kept()) else 3, "Your earlier work:")
+    links.links()
 
 
 def choose_dataset() -> None:
@@ -97,22 +101,27 @@ def sizes() -> str:
     said = f"{rows} · **{table.features.shape[1]:,}** features · {size_of_outcome(table)}"
     if not data.source.has_outcome:
         return said
+    if exercise:
+        return (
+            f"{said} — split into **{len(split.train):,}** training and "
+            f"**{len(split.validation):,}** validation rows"
+        )
     return (
         f"{said} — split into **{len(split.train):,}** training, **{len(split.validation):,}** "
         f"validation and **{len(split.test):,}** test rows"
     )
 
 
-controls, view = st.columns([1, 2.6], gap="large")
-with controls:
-    choose_dataset()
-    uploads.uploader()
+def choose_scaling() -> None:
     widgets.selectbox(
         "Scaling",
         SCALINGS,
         widgets.bound("scaling", data.setup.scaling, lambda new: study.configure(scaling=new)),
         help="Puts the features on one scale, so that large units do not decide the distances.",
     )
+
+
+def choose_split() -> None:
     if data.source.has_outcome:
         share_sliders()
     if table.has_outcome or data.setup.group or data.setup.time:
@@ -124,7 +133,21 @@ with controls:
         widgets.bound("seed", data.setup.seed, lambda new: study.configure(seed=new)),
         help="Fixes the split and every other random choice. Picked rows stay training rows.",
     )
-    recent.show(3, "Earlier work in this browser:")
+
+
+controls, view = st.columns([1, 2.6], gap="large")
+with controls:
+    if exercise:
+        st.info(
+            "Your teacher has set this table and its split. The test rows are not in your copy.",
+            icon=":material/lock:",
+        )
+        choose_scaling()
+    else:
+        choose_dataset()
+        uploads.uploader()
+        choose_scaling()
+        choose_split()
 
 with view:
     uploads.problem()
@@ -135,10 +158,11 @@ with view:
         st.markdown(rule)
     if table.credit:
         st.caption(plain(table.credit))
-    outcome_controls()
-    leak_warnings(data)
+    if not exercise:
+        outcome_controls()
+        leak_warnings(data)
     warn([*table.warnings, *data.preprocessor.notices])
-    if data.source.has_outcome and not len(data.split.test):
+    if data.source.has_outcome and not len(data.split.test) and not exercise:
         warn(["No row is held out for testing, so a run on this split will have no test score."])
     uploads.decisions()
     if table.has_outcome:

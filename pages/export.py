@@ -1,11 +1,10 @@
-"""Step 8: keep the study, and take the model away."""
+"""Keep the study, and take the model away."""
 
 from functools import partial
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from simlab.inputs.judging_runs import contents
 from simlab.phrases import count, listing, size
@@ -13,27 +12,16 @@ from simlab.reports.exports import exports_of, file_stem
 from simlab.reports.html_report import report
 from simlab.reports.notebook import study_notebook
 from simlab.study.store import StoredStudy
-from simlab.study.study import Study
-from simlab.ui import recent, session, steps
+from simlab.ui import opening, recent, session, steps
 from simlab.ui.common import deleting
 from simlab.ui.results import card, runs
 
 steps.begin(
     "export",
-    "Your **study** (data, split, picks, answers, settings and runs) is saved after every change. "
-    "The link in the address bar brings it back, and anyone who has that link can open it.",
+    "Your **study** (data, split, picks, judgements, settings and runs) is saved after every "
+    "change. The link in the address bar brings it back, and anyone who has that link can open it.",
 )
 study, store = session.study(), session.store()
-
-
-def open_study(file: UploadedFile) -> None:
-    if found := session.attempt(Study.load_with_losses, file.getvalue()):
-        opened, losses = found
-        session.switch_to(store.add(opened))
-        store.save(session.kept())
-        session.tell(f"Opened {file.name}, under a new link.", "success")
-        for loss in losses:
-            session.tell(f"{loss} The rest of the study is open.", "warning")
 
 
 def delete_study(kept: StoredStudy) -> None:
@@ -133,7 +121,7 @@ with this:
                 st.button("Delete them for good", on_click=store.discard, args=(session.kept(),))
 with others:
     st.header("Other studies", anchor=False)
-    session.on_upload(st.file_uploader("Open a .simlab file"), open_study)
+    session.on_upload(st.file_uploader("Open a .simlab file"), opening.open_file)
     recent.show(100, "Earlier work in this browser:", "This browser has no earlier work.")
 
 taught_downloads()

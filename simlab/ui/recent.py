@@ -1,40 +1,53 @@
-"""The browser's own list of the studies that it has worked on."""
+"""The browser's own list of the studies and exercises that it has worked on."""
 
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
+from simlab.exercises.records import Brief
 from simlab.phrases import count
 from simlab.ui import session
 
 _JS = (Path(__file__).parent / "assets" / "recent.js").read_text("utf-8")
 
 
-def _mount(key: str, **display: object) -> None:
+def remember(key: str = "remember") -> None:
+    """Add the study to the list, once it has been saved."""
+    _mount(key, _study_entry(), most=0)
+
+
+def remember_exercise(brief: Brief) -> None:
+    """Add a teacher's link to the list."""
+    name = f"{brief.title} (teacher's page)"
+    _mount("remember-exercise", {"key": brief.teacher_key, "name": name, "page": "classroom"})
+
+
+def show(most: int, heading: str, empty: str = "", **only: str) -> None:
+    """Links to the other entries of the list, or ``only`` to those of one page or exercise."""
+    _mount("recent", _study_entry(), most=most, heading=heading, empty=empty, only=only)
+
+
+def _study_entry() -> dict[str, Any] | None:
     kept = session.kept()
+    if not session.store().on_disk(kept):
+        return None
     study = kept.study
     sizes = [count(len(study.references), "reference case"), count(len(study.runs), "run")]
     taught = {
-        "answer": len(study.judging.answers),
+        "judgement": len(study.judging.answers),
         "column weight": len(study.judging.weights),
         "label": len(study.corrections),
     }
     sizes += [count(number, noun) for noun, number in taught.items() if number]
-    data = {
-        "key": kept.key,
-        "name": f"{study.table.name} ({', '.join(sizes)})",
-        "saved": session.store().on_disk(kept),
-        "forget": st.session_state.get("forgotten", []),
-    }
+    about = ", ".join(sizes)
+    if exercise := session.exercise():
+        name = f"Exercise on {study.table.name} ({about})"
+        return {"key": kept.key, "name": name, "page": "exercise", "exercise": exercise.key}
+    return {"key": kept.key, "name": f"{study.table.name} ({about})"}
+
+
+def _mount(key: str, entry: dict[str, Any] | None, **display: object) -> None:
+    data = {"entry": entry, "forget": st.session_state.get("forgotten", [])}
     component = st.components.v2.component("simlab_recent", js=_JS, isolate_styles=False)
     component(key=key, data=data | display)
-
-
-def remember(key: str = "remember") -> None:
-    """Add the study to the list, once it has been saved."""
-    _mount(key, most=0)
-
-
-def show(most: int, heading: str, empty: str = "") -> None:
-    """Links to the other studies in the list."""
-    _mount("recent", most=most, heading=heading, empty=empty)

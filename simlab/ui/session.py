@@ -13,6 +13,8 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from simlab.datasets.catalogue import load_dataset
+from simlab.exercises.classroom import Classroom
+from simlab.exercises.exercise import Exercise
 from simlab.study.store import Store, StoredStudy, default_folder
 from simlab.study.study import Study
 from simlab.ui.text import plain
@@ -25,12 +27,16 @@ ABOUT_ONE_STUDY = (
 
 
 @st.cache_resource(show_spinner=False)
-def _store_in(folder: Path) -> Store:
-    return Store(folder)
+def _classroom_in(folder: Path) -> Classroom:
+    return Classroom(Store(folder))
+
+
+def classroom() -> Classroom:
+    return _classroom_in(default_folder())
 
 
 def store() -> Store:
-    return _store_in(default_folder())
+    return classroom().store
 
 
 def attach() -> None:
@@ -87,6 +93,13 @@ def study() -> Study:
     return kept().study
 
 
+def exercise() -> Exercise | None:
+    """The exercise that the visitor's study is a student's copy of."""
+    # Holding it keeps its table in memory, where the whole class shares it.
+    st.session_state["exercise"] = found = classroom().of_study(kept().key)
+    return found
+
+
 def forget(key: str) -> None:
     """Have the browser drop a link from its list of recent work."""
     st.session_state.setdefault("forgotten", []).append(key)
@@ -100,6 +113,8 @@ def tell(message: str, kind: str = "error") -> None:
 def show_news() -> None:
     for kind, message in st.session_state.pop("news", []):
         getattr(st, kind)(plain(message))
+    if "kept" not in st.session_state:  # a teacher's link opens no study
+        return
     if kept().problem:
         st.error(
             f"**Your latest changes are not saved.** {plain(kept().problem)} Download the study "

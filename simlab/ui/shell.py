@@ -5,7 +5,7 @@ import streamlit as st
 from simlab.ui import loading, navigation
 from simlab.ui.navigation import ASSETS, MENUS
 
-STYLE_SHEETS = ("page.css", "judging.css")
+STYLE_SHEETS = ("page.css", "judging.css", "recent.css")
 
 
 def main() -> None:
@@ -15,20 +15,29 @@ def main() -> None:
     st.logo(ASSETS / "logo.svg", size="large")
     menus = {title: [navigation.page(name) for name in names] for title, names in MENUS.items()}
     page = st.navigation(menus, position="top")
-    st.set_page_config(page_title=f"{page.title} · simlab")
+    name = page.url_path or "data"
+    st.set_page_config(page_title=f"{navigation.PAGES[name][0]} · simlab")
     with st.container(key="plumbing"):
         styles = "".join((ASSETS / name).read_text("utf-8") for name in STYLE_SHEETS)
         st.html(f"<style>{styles}</style>")
         loading.load_plotly(needed=page.url_path != "")
         loading.import_library()
-        from simlab.ui import recent, session
-
-        # A teaching page's link is made to be passed round, so it must not carry a study's key.
-        if page.url_path not in navigation.TEACHING:
-            session.attach()
-            recent.remember()
+        _find_study(name)
     loading.compile_soon()
     page.run()
+
+
+def _find_study(page: str) -> None:
+    from simlab.ui import recent, session
+    from simlab.ui.exercises import joining
+
+    # These pages are passed round or shown on a projector, so their links carry no study's key.
+    if page in navigation.TEACHING or (page == "classroom" and "teacher" in st.query_params):
+        return
+    if "join" in st.query_params:
+        joining.join(st.query_params["join"])
+    session.attach()
+    recent.remember()
 
 
 def show_error(error: Exception) -> bool:

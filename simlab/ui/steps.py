@@ -5,7 +5,7 @@ from itertools import pairwise
 import streamlit as st
 
 from simlab.ui import session
-from simlab.ui.navigation import PAGES, STEPS, page
+from simlab.ui.navigation import EXERCISES, PAGES, STEPS, page
 
 
 def link(name: str, label: str) -> None:
@@ -19,13 +19,20 @@ def link(name: str, label: str) -> None:
     )
 
 
+def go_to(name: str) -> None:
+    st.switch_page(page(name), query_params={"study": session.kept().key})
+
+
 def begin(name: str, about: str, *, news: bool = True, following: str | None = None) -> None:
     """Open a page with its title, a link to the next step, a line on its terms, and any news."""
     with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.title(PAGES[name][0], anchor=False)
+            if name not in EXERCISES and session.exercise():
+                link("exercise", "Instructions and hand-in")
             if following := following or dict(pairwise(STEPS)).get(name):
                 link(following, f"Next: {PAGES[following][0]}")
-        st.markdown(about)
+        if about:
+            st.markdown(about)
         if news:
             session.show_news()

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from simlab.archive import SavedFileError
 from simlab.study.store import Store
+from simlab.ui.navigation import MENUS
 from tests.helpers import ROOT, wait_until
 
 SCROLL_AND_WAIT = """async (element) => {
@@ -91,7 +92,13 @@ class Visitor:
         self.settle()
 
     def go(self, title):
-        self.page.locator("[data-testid=stTopNavLink]:visible", has_text=title).click()
+        """Go to a page through the top bar, opening its menu if it is in one."""
+        menu = next(name for name, pages in MENUS.items() if title in dict(pages.values()))
+        if menu:
+            self.page.locator("[data-testid=stTopNavSection]:visible", has_text=menu).click()
+            self.page.get_by_test_id("stTopNavPopover").get_by_text(title).click()
+        else:
+            self.page.locator("[data-testid=stTopNavLink]:visible", has_text=title).click()
         expect(self.page.get_by_role("heading", name=title, level=1)).to_be_visible()
         self.settle()
 

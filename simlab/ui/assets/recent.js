@@ -1,5 +1,5 @@
-// The links to this browser's studies. They are kept in the browser, because the server must not
-// be able to list anyone's work.
+// The links to this browser's studies and exercises. They are kept in the browser, because the
+// server must not be able to list anyone's work.
 
 const STORAGE = "simlab.recent";
 
@@ -11,9 +11,13 @@ function recall() {
   }
 }
 
+function address({ key, page = "" }) {
+  return `./${page}?${page === "classroom" ? "teacher" : "study"}=${key}`;
+}
+
 export default function ({ parentElement, data }) {
-  const others = recall().filter(({ key }) => key !== data.key && !data.forget.includes(key));
-  const current = data.saved ? [{ key: data.key, name: data.name, time: Date.now() }] : [];
+  const others = recall().filter(({ key }) => key !== data.entry?.key && !data.forget.includes(key));
+  const current = data.entry ? [{ ...data.entry, time: Date.now() }] : [];
   try {
     localStorage.setItem(STORAGE, JSON.stringify([...current, ...others]));
   } catch {
@@ -22,12 +26,15 @@ export default function ({ parentElement, data }) {
 
   parentElement.querySelector(".simlab-recent")?.remove();
   if (!data.most) return;
+  const wanted = Object.entries(data.only);
+  const shown = others.filter((entry) => wanted.every(([name, value]) => entry[name] === value));
+  if (!shown.length && !data.empty) return;
   const box = Object.assign(document.createElement("div"), { className: "simlab-recent" });
-  box.textContent = others.length ? data.heading : data.empty;
-  const list = others.length && box.appendChild(document.createElement("ul"));
-  for (const { key, name, time } of others.slice(0, data.most)) {
-    const link = Object.assign(document.createElement("a"), { href: `./?study=${key}`, textContent: name });
-    const when = new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  box.textContent = shown.length ? data.heading : data.empty;
+  const list = shown.length && box.appendChild(document.createElement("ul"));
+  for (const entry of shown.slice(0, data.most)) {
+    const link = Object.assign(document.createElement("a"), { href: address(entry), textContent: entry.name });
+    const when = new Date(entry.time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
     list.appendChild(document.createElement("li")).append(link, `, ${when}`);
   }
   parentElement.append(box);

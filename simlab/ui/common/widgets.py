@@ -154,6 +154,11 @@ def text_input(label: str, binding: Binding, **style: Any) -> str:
     return binding.value
 
 
+def text_area(label: str, binding: Binding, **style: Any) -> str:
+    st.text_area(label, binding.value, **_link(binding), **style)
+    return binding.value
+
+
 def _several(
     draw: Callable[..., Any], label: str, options: Collection[Any], binding: Binding, **style: Any
 ) -> list[Any]:

@@ -1,9 +1,11 @@
 """Uploading a table, and reading it again in another way."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from simlab.datasets.reading import MAX_BYTES, TableError
 from simlab.datasets.table import Reading
@@ -11,7 +13,7 @@ from simlab.inputs.settings import Upload
 from simlab.phrases import count
 from simlab.study.tables.choices import predicting, read_file, with_roles
 from simlab.study.tables.earlier import KnownTable
-from simlab.ui import session
+from simlab.ui import opening, session
 from simlab.ui.data.reading_controls import layout_controls, role_controls
 from simlab.ui.text import plain
 
@@ -111,9 +113,17 @@ def uploader() -> None:
         max_upload_size=MAX_BYTES // 10**6,
         help="CSV, TSV or text, Excel or ODS, Parquet, ARFF, KEEL, Orange or LIBSVM: one row a "
         "case, with or without a column to predict. The file stays on the machine that runs "
-        "simlab.",
+        "simlab. A saved study, a .simlab file, opens here too.",
     )
-    session.on_upload(file, lambda new: read(Upload(new.name, new.getvalue()), {}))
+    session.on_upload(file, _receive)
+
+
+def _receive(file: UploadedFile) -> None:
+    """A saved study opens as itself. For a saved model, the refusal says what the file is."""
+    if Path(file.name).suffix.lower() in (".simlab", ".model"):
+        opening.open_file(file)
+    else:
+        read(Upload(file.name, file.getvalue()), {})
 
 
 def problem() -> None:

@@ -31,7 +31,7 @@ def active() -> Run | None:
 def show(run: Run, fold: int = 0) -> None:
     """The headline score, or for a refit the one that it carries, with all that qualifies it."""
     if run.evaluation is not None:
-        _headline(run)
+        headline(run)
     elif unscored := verdicts.unscored_sentence(run):
         _unscored(run, unscored)
     elif not carried_score(run):
@@ -89,7 +89,7 @@ def _select(started: Run | None) -> None:
         st.session_state["run"] = started.number
 
 
-def _headline(run: Run) -> None:
+def headline(run: Run) -> None:
     assert run.evaluation is not None
     table = run_summaries.score_table(run)
     title, _, about = verdicts.headline_sentence(run).partition(". ")

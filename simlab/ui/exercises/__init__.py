@@ -1,0 +1,1 @@
+"""The students' page of an exercise, and the teacher's."""
