@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from simlab.exercises.exercise import Exercise
 from simlab.exercises.records import Brief
 from simlab.phrases import count
 from simlab.ui import session
@@ -28,6 +29,12 @@ def show(most: int, heading: str, empty: str = "", **only: str) -> None:
     _mount("recent", _study_entry(), most=most, heading=heading, empty=empty, only=only)
 
 
+def copies_of(exercise: Exercise, heading: str) -> int | None:
+    """Links to the browser's copies of an exercise, and their number once that is known."""
+    only = {"exercise": exercise.key}
+    return _mount(f"recent-{exercise.key}", None, most=5, heading=heading, only=only, counts=True)
+
+
 def _study_entry() -> dict[str, Any] | None:
     kept = session.kept()
     if not session.store().on_disk(kept):
@@ -42,12 +49,19 @@ def _study_entry() -> dict[str, Any] | None:
     sizes += [count(number, noun) for noun, number in taught.items() if number]
     about = ", ".join(sizes)
     if exercise := session.exercise():
-        name = f"Exercise on {study.table.name} ({about})"
+        name = f"{_copy_title(exercise, kept.key)} ({about})"
         return {"key": kept.key, "name": name, "page": "exercise", "exercise": exercise.key}
     return {"key": kept.key, "name": f"{study.table.name} ({about})"}
 
 
-def _mount(key: str, entry: dict[str, Any] | None, **display: object) -> None:
+def _copy_title(exercise: Exercise, key: str) -> str:
+    try:
+        return f"{exercise.brief.title}, as {exercise.student(key).title()}"
+    except ValueError:  # the exercise's own page says what is damaged, and the others still work
+        return "An exercise"
+
+
+def _mount(key: str, entry: dict[str, Any] | None, **display: object) -> int | None:
     data = {"entry": entry, "forget": st.session_state.get("forgotten", [])}
     component = st.components.v2.component("simlab_recent", js=_JS, isolate_styles=False)
-    component(key=key, data=data | display)
+    return component(key=key, data=data | display, on_count_change=lambda: None).count

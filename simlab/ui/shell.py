@@ -22,22 +22,22 @@ def main() -> None:
         st.html(f"<style>{styles}</style>")
         loading.load_plotly(needed=page.url_path != "")
         loading.import_library()
-        _find_study(name)
+        from simlab.ui import recent, session
+
+        if _shows_a_study(name):
+            session.attach()
+            recent.remember()
     loading.compile_soon()
     page.run()
 
 
-def _find_study(page: str) -> None:
-    from simlab.ui import recent, session
-    from simlab.ui.exercises import joining
-
-    # These pages are passed round or shown on a projector, so their links carry no study's key.
-    if page in navigation.TEACHING or (page == "classroom" and "teacher" in st.query_params):
-        return
-    if "join" in st.query_params:
-        joining.join(st.query_params["join"])
-    session.attach()
-    recent.remember()
+def _shows_a_study(page: str) -> bool:
+    """The other links are passed round or shown on a projector, so they carry no study's key."""
+    if page == "exercise":
+        return "join" not in st.query_params
+    if page == "classroom":
+        return "teacher" not in st.query_params
+    return page not in navigation.TEACHING
 
 
 def show_error(error: Exception) -> bool:

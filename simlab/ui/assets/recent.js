@@ -15,7 +15,7 @@ function address({ key, page = "" }) {
   return `./${page}?${page === "classroom" ? "teacher" : "study"}=${key}`;
 }
 
-export default function ({ parentElement, data }) {
+export default function ({ parentElement, data, setStateValue }) {
   const others = recall().filter(({ key }) => key !== data.entry?.key && !data.forget.includes(key));
   const current = data.entry ? [{ ...data.entry, time: Date.now() }] : [];
   try {
@@ -28,6 +28,10 @@ export default function ({ parentElement, data }) {
   if (!data.most) return;
   const wanted = Object.entries(data.only);
   const shown = others.filter((entry) => wanted.every(([name, value]) => entry[name] === value));
+  if (data.counts && parentElement.simlabCount !== shown.length) {
+    parentElement.simlabCount = shown.length;
+    setStateValue("count", shown.length);
+  }
   if (!shown.length && !data.empty) return;
   const box = Object.assign(document.createElement("div"), { className: "simlab-recent" });
   box.textContent = shown.length ? data.heading : data.empty;

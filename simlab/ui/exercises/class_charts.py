@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from simlab.datasets.scores import Score
 from simlab.exercises.marking import BASELINES
 from simlab.exercises.records import Student
 from simlab.reports.class_figures import Picks, class_picks_figure, class_scores_figure
@@ -15,23 +16,19 @@ from simlab.ui.text import plain
 KINDS = ("pca", "lda", "tsne")
 
 
-def show(study: Study, students: list[Student], table: pd.DataFrame, names_hidden: bool) -> None:
-    picks, scores = st.columns([1.4, 1], gap="large")
-    with picks:
-        _picks(study, students, names_hidden)
-    if len(scored := table.dropna(subset="test")):
-        with scores:
-            st.subheader("The test scores", anchor=False)
-            figure = class_scores_figure(scored, list(BASELINES.values()), study.inputs.headline)
-            chart("class-scores", figure, len(scored))
-            st.caption(
-                "The best comes first. Each line is the 95% interval of a score: with other test "
-                "rows, students whose lines overlap could well change places."
-            )
+def scores(table: pd.DataFrame, score: Score) -> None:
+    scored = table.dropna(subset="test")
+    if scored.empty:
+        st.info("No hand-in has a test score yet.")
+        return
+    chart("class-scores", class_scores_figure(scored, list(BASELINES.values()), score), len(scored))
+    st.caption(
+        "The best comes first. Each line is the 95% interval of a score: with other test rows, "
+        "students whose lines overlap could well change places."
+    )
 
 
-def _picks(study: Study, students: list[Student], names_hidden: bool) -> None:
-    st.subheader("What the class picked", anchor=False)
+def picks(study: Study, students: list[Student], names_hidden: bool) -> None:
     kind = widgets.segmented_control(
         "Projection",
         {kind: PROJECTIONS[kind] for kind in KINDS},
@@ -43,14 +40,14 @@ def _picks(study: Study, students: list[Student], names_hidden: bool) -> None:
     except ValueError as error:
         st.markdown(f":orange[{plain(error)}] This is PCA.")
         view = study_view(study)
-    picks = [
+    picked = [
         Picks(student.title(names_hidden), student.hand_in.rows, student.hand_in.ideal_cases)
         for student in students
         if student.hand_in
     ]
-    chart("class-picks", class_picks_figure(view, picks), view.key)
+    chart("class-picks", class_picks_figure(view, picked), view.key)
     st.caption(
-        "A ring marks a row in someone's reference set. It grows with the number of students, "
-        "which is written beside it from two on. Stars are ideal cases. Point at one to see whose "
-        "it is. No test row is drawn."
+        "A ring marks a row in someone's reference set. If several students picked it, it is "
+        "larger and shows how many. Stars are ideal cases. Point at either to see whose it is. No "
+        "test row is drawn."
     )

@@ -28,8 +28,11 @@ def show(exercise: Exercise, hand_in: HandIn, file_name: str) -> None:
     warn([*verdicts.verdicts(run), *run.notices])
 
     st.subheader("The reference set", anchor=False)
-    unused = "" if run.inputs.training.uses_references else ", which this learner does not use"
-    st.caption(plain(f"{run.inputs.training.title}, with {study.references.title}{unused}."))
+    learner = run.inputs.training.title
+    if run.inputs.training.uses_references:
+        st.caption(plain(f"{learner} · {run.inputs.references_title}"))
+    else:
+        st.caption(plain(f"{learner} does not use the reference set."))
     chart("handed-in-picks", study_view(study).figure(study.references), view)
     if len(study.references):
         st.dataframe(to_frame(study.inputs.data, study.references, readable=True), hide_index=True)

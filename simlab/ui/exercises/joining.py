@@ -2,22 +2,28 @@
 
 import streamlit as st
 
-from simlab.ui import session
+from simlab.ui import recent, session, steps
+from simlab.ui.text import plain
 
 
-def join(key: str) -> None:
-    """Give the visitor a copy of the exercise, unless this tab already has theirs."""
+def show(key: str) -> None:
+    """Give the visitor a copy. If their browser has one already, offer that one first."""
     classroom = session.classroom()
     exercise = classroom.find(key.strip().lower())
+    steps.begin("exercise", "")
     if exercise is None:
-        session.tell(
+        st.error(
             "There is no exercise at this link. Check it against your teacher's, or ask whether "
             "the exercise has been deleted."
         )
         return
-    current = st.session_state.get("kept")
-    if current is None or current.deleted or classroom.of_study(current.key) is not exercise:
-        current = session.attempt(classroom.join, exercise)
-    if current:
-        session.switch_to(current)
-        del st.query_params["join"]
+    st.header(plain(exercise.brief.title), anchor=False)
+    earlier = recent.copies_of(exercise, "This browser has opened the exercise before. Go on with:")
+    if st.button("Start a new copy", icon=":material/add:") or earlier == 0:
+        # A rerun can cut this short at any use of Streamlit, and must not make a second copy.
+        made = st.session_state.setdefault("joining", {})
+        if exercise.key not in made:
+            made[exercise.key] = classroom.join(exercise)
+        session.switch_to(made[exercise.key])
+        st.query_params.from_dict({"study": made.pop(exercise.key).key})
+        st.rerun()

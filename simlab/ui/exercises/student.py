@@ -8,7 +8,7 @@ from simlab.exercises.exercise import MAX_NAME, Exercise
 from simlab.exercises.records import Brief, Student
 from simlab.phrases import count, listing
 from simlab.reports.exports import file_stem
-from simlab.ui import opening, recent, session, steps
+from simlab.ui import opening, session, steps
 from simlab.ui.common import widgets
 from simlab.ui.exercises import hand_in_view
 from simlab.ui.exercises.common import address, local_time, redraw_on_change
@@ -20,7 +20,6 @@ POLL_SECONDS = 4
 def show(exercise: Exercise) -> None:
     key = session.kept().key
     brief, student = exercise.brief, exercise.student(key)
-    recent.show(3, "You have opened this exercise before. Go on with", exercise=exercise.key)
     task, form = st.columns([1.5, 1], gap="large")
     with task:
         _instructions(exercise, brief)
@@ -70,8 +69,8 @@ def _form(exercise: Exercise, brief: Brief, student: Student) -> None:
     st.caption(f"When names are hidden, you are Student {student.number}.")
     final = brief.revealed and hand_in is not None
     if not final:
-        using = f", with {inputs.references_title}" if inputs.references_title else ""
-        st.markdown(f"**To be handed in:** {plain(inputs.training.title + using)}.")
+        work = _work(inputs.training.title, inputs.references_title)
+        st.markdown(f"**To be handed in:** {work}")
         warn([obstacle := inputs.obstacle()])
         st.button(
             "Hand in again" if hand_in else "Hand in",
@@ -93,15 +92,18 @@ def _form(exercise: Exercise, brief: Brief, student: Student) -> None:
         )
 
 
+def _work(learner: str, references: str) -> str:
+    return plain(f"{learner} · {references}" if references else learner)
+
+
 def _receipt(exercise: Exercise, student: Student, final: bool) -> None:
     hand_in = student.hand_in
     assert hand_in is not None
     if hand_in.failure:  # its own words could quote a test row, so they are for the teacher
         st.error("Your hand-in could not be scored. Train it on Train to see why, or ask.")
         return
-    using = f", with {hand_in.references}" if hand_in.references else ""
-    what = plain(hand_in.learner + using)
-    st.success(f"**Handed in** on {local_time(hand_in.time)}: {what}.", icon=":material/check:")
+    work = _work(hand_in.learner, hand_in.references)
+    st.success(f"**Handed in** on {local_time(hand_in.time)}: {work}", icon=":material/check:")
     if final:
         st.caption("The test rows are revealed, so this hand-in is final.")
     elif changes := exercise.changes_since_hand_in(session.kept()):

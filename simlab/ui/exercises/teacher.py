@@ -20,6 +20,7 @@ from simlab.ui.exercises.common import address, local_time, redraw_on_change
 from simlab.ui.text import plain, warn
 
 POLL_SECONDS = 2
+TABS = ["Hand-ins", "What the class picked", "Test scores"]
 THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
@@ -37,10 +38,7 @@ def show(exercise: Exercise) -> None:
     if damaged := exercise.unreadable():
         warn([f"The records of {count(damaged, 'student')} are damaged, and are left out."])
     if handed_in:
-        table = marking.class_table(handed_in, exercise.study.inputs, brief.names_hidden)
-        _table(exercise, table)
-        _opener(brief, handed_in)
-        class_charts.show(exercise.study, handed_in, table, brief.names_hidden)
+        _hand_ins(exercise, brief, handed_in)
     else:
         st.info("Nobody has handed in yet. Hand-ins appear here as they arrive.")
     _settings(exercise, brief)
@@ -91,6 +89,23 @@ def _controls(exercise: Exercise, brief: Brief, opened: int, handed_in: int) -> 
             )
 
 
+def _hand_ins(exercise: Exercise, brief: Brief, handed_in: list[Student]) -> None:
+    """Each view has a tab, so that the picks can be shown to the class without the test scores."""
+    study = exercise.study
+    table = marking.class_table(handed_in, study.inputs, brief.names_hidden)
+    lines, picks, scores = st.tabs(TABS, key="class-tabs", on_change="rerun")
+    if lines.open:
+        with lines:
+            _opener(brief, handed_in)
+            _table(exercise, table)
+    if picks.open:
+        with picks:
+            class_charts.picks(study, handed_in, brief.names_hidden)
+    if scores.open:
+        with scores:
+            class_charts.scores(table, study.inputs.headline)
+
+
 def _table(exercise: Exercise, table: pd.DataFrame) -> None:
     inputs = exercise.study.inputs
     score = inputs.headline
@@ -125,7 +140,8 @@ def _opener(brief: Brief, handed_in: list[Student]) -> None:
         "Open a hand-in",
         {number: f"{number}. {title}" for number, title in titles.items()},
         widgets.bound("open-hand-in", None, lambda new: st.query_params.update(student=str(new))),
-        placeholder="Choose a student",
+        placeholder="Open a hand-in",
+        label_visibility="collapsed",
         width=420,
     )
 
