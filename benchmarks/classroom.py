@@ -15,15 +15,11 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any
 
 import numpy as np
-from streamlit.proto.BackMsg_pb2 import BackMsg
-from streamlit.proto.ClientState_pb2 import ClientState
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
-from websockets.sync.client import ClientConnection, connect
 
 from benchmarks.measuring import Targets, run
+from benchmarks.sockets import redraw, socket_to
 from benchmarks.visiting import Server, megabytes, serving
 from simlab import Study, load_dataset
 from simlab.study.store import Store
@@ -38,36 +34,19 @@ def study_of(seed: int) -> Study:
     return study
 
 
-def redraw(socket: ClientConnection, query: str, **more: Any) -> tuple[list[Any], float]:
-    """Run the Train page. Returns its elements, and how soon it asks to be drawn again."""
-    state = ClientState(query_string=query.removeprefix("?"), page_name="train", **more)
-    socket.send(BackMsg(rerun_script=state).SerializeToString())
-    elements, period = [], 0.0
-    while True:
-        message = ForwardMsg.FromString(socket.recv(300))
-        elements.append(message.delta.new_element)
-        period = message.auto_rerun.interval or period
-        ended = message.HasField("script_finished")
-        if ended and message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
-            return elements, period
-
-
 def visit(server: Server, together: threading.Barrier, query: str) -> tuple[int, float]:
     """Press Start with the others, and watch. Returns the worst place seen, and the memory."""
-    address = server.url.replace("http", "ws") + "/_stcore/stream"
-    with connect(
-        address, max_size=None, open_timeout=300, ping_interval=None, proxy=None
-    ) as socket:
-        elements, _ = redraw(socket, query)
+    with socket_to(server.url) as socket:
+        elements, _ = redraw(socket, "train", query)
         start = next(e.button.id for e in elements if e.button.label == "Start training")
         together.wait()
         press = {"widgets": [{"id": start, "trigger_value": True}]}
-        (elements, period), places = redraw(socket, query, widget_states=press), [0]
+        (elements, period), places = redraw(socket, "train", query, widget_states=press), [0]
         while not any(e.HasField("metric") for e in elements):
             shown = " ".join(e.progress.text for e in elements)
             places += map(int, re.findall(r"number (\d+) in the queue", shown))
             time.sleep(period)
-            elements, period = redraw(socket, query)
+            elements, period = redraw(socket, "train", query)
         together.wait()
         return max(places), megabytes(server.pid)
 

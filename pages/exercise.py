@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from simlab.ui import session, steps
+from simlab.ui import recent, session, steps
 from simlab.ui.exercises import joining, student
 
 if (key := st.query_params.get("join")) is not None:
