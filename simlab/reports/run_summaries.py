@@ -108,10 +108,11 @@ def kept_epochs(run: Run) -> str:
     return f"each fold's best on its validation rows (epochs {epochs})"
 
 
-def method_titles(run: Run) -> dict[str, str]:
+def method_titles(run: Run, evaluation: Evaluation | None = None) -> dict[str, str]:
     """The `Evaluation.methods` that are worth showing for a scored run, as pages call them."""
-    assert run.evaluation is not None
-    titles, training = run.evaluation.methods, run.inputs.training
+    evaluation = evaluation or run.evaluation
+    assert evaluation is not None
+    titles, training = evaluation.methods, run.inputs.training
     if training.labels_per_class and "knn" in titles:
         titles["knn"] = titles["knn"].replace("all training rows", "same labels")
     if not training.spec.learns_metric:
@@ -120,15 +121,18 @@ def method_titles(run: Run) -> dict[str, str]:
     return titles
 
 
-def score_table(run: Run, name: str | None = None) -> pd.DataFrame:
+def score_table(
+    run: Run, name: str | None = None, evaluation: Evaluation | None = None
+) -> pd.DataFrame:
     """Each method's headline score, or another, as text, by the keys of `Evaluation.methods`.
 
-    The columns are the method, the score, the rows behind it, and its interval.
+    The columns are the method, the score, the rows behind it, and its interval. The
+    ``evaluation`` is by default the run's own, on the test rows.
     """
-    evaluation = run.evaluation
+    evaluation = evaluation or run.evaluation
     assert evaluation is not None
     score, lines = evaluation.headline if name is None else SCORES[name], {}
-    for method, title in method_titles(run).items():
+    for method, title in method_titles(run, evaluation).items():
         found = evaluation.estimate(score.name, method)
         rows = {"rows": f"{found.rows:,}"}
         if score.name == "accuracy":

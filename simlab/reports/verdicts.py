@@ -55,6 +55,8 @@ def unscored_sentence(run: Run) -> str:
     """Why a run that held no row out has no score, and how to get one; empty for any other run."""
     if run.refit_of or len(run.splits[0].test):
         return ""
+    if len(run.splits[0].validation):
+        return "This run has no test score, because its study has no test rows."
     data = run.inputs.data
     labelled = count(int(data.known[run.splits[0].train].sum()), "labelled row")
     return (

@@ -186,6 +186,8 @@ def balance_figure(table: Table, split: Split) -> go.Figure:
         ("test", split.test, "x"),
     )
     for name, rows, hatching in parts:
+        if not len(rows):
+            continue
         counts = np.bincount(codes[rows] + 1, minlength=n + 1)[1:].tolist()  # for bars.js
         pattern = {"shape": hatching, "solidity": 0.45, "size": 6}
         figure.add_bar(

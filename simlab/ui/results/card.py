@@ -5,6 +5,8 @@ from typing import Any
 import streamlit as st
 
 from simlab.background.run import Run
+from simlab.background.validation import validation_results
+from simlab.experiments.evaluation import Evaluation
 from simlab.reports import next_steps, run_summaries, verdicts
 from simlab.reports.next_steps import NextStep
 from simlab.ui import session, steps
@@ -32,6 +34,8 @@ def show(run: Run, fold: int = 0) -> None:
     """The headline score, or for a refit the one that it carries, with all that qualifies it."""
     if run.evaluation is not None:
         headline(run)
+    elif not len(run.splits[0].test) and (results := validation_results(run)):
+        _on_validation_rows(run, results)
     elif unscored := verdicts.unscored_sentence(run):
         _unscored(run, unscored)
     elif not carried_score(run):
@@ -47,6 +51,16 @@ def carried_score(run: Run) -> bool:
     if sentence := verdicts.carried_sentence(run):
         st.info(plain(sentence), icon=":material/verified:")
     return bool(sentence)
+
+
+def _on_validation_rows(run: Run, results: Evaluation) -> None:
+    score = results.headline
+    st.markdown(f"**{score.heading} on the validation rows.** {plain(score.about)}")
+    _score_cards(run, results, "validation")
+    st.caption(
+        "This study has no test rows. Picks and settings that are chosen for their validation "
+        "score tend to do somewhat worse on new rows."
+    )
 
 
 def _unscored(run: Run, sentence: str) -> None:
@@ -65,7 +79,7 @@ def _unscored(run: Run, sentence: str) -> None:
 
 
 def refit_offer(run: Run) -> None:
-    if run.refit_of or not any(len(each.test) or len(each.validation) for each in run.splits):
+    if run.refit_of or not any(len(each.test) for each in run.splits):
         return
     obstacle = run.refit_obstacle
     with st.container(border=True, horizontal=True, vertical_alignment="center", key="refit"):
@@ -91,19 +105,23 @@ def _select(started: Run | None) -> None:
 
 def headline(run: Run) -> None:
     assert run.evaluation is not None
-    table = run_summaries.score_table(run)
     title, _, about = verdicts.headline_sentence(run).partition(". ")
     st.markdown(f"**{plain(title)}.** {plain(about)}")
+    _score_cards(run, run.evaluation, "test")
+    if paired := run_summaries.paired_notice(run.evaluation):
+        st.caption(paired)
+    if run.evaluation.optimistic:
+        warn([run_summaries.OPTIMISTIC])
+
+
+def _score_cards(run: Run, results: Evaluation, side: str) -> None:
+    table = run_summaries.score_table(run, evaluation=results)
     grid = st.container(key="headline").grid(len(table), border=True, min_column_width=165)
     for key, method, value, rows, interval in table.itertuples():
         with grid.container(gap="xxsmall"):
             about = ABOUT_METHODS.get(key, run.inputs.training.spec.about)
             st.metric(method, value, help=about)
-            st.caption(f"{rows} test rows  \n95% interval {interval}")
-    if paired := run_summaries.paired_notice(run.evaluation):
-        st.caption(paired)
-    if run.evaluation.optimistic:
-        warn([run_summaries.OPTIMISTIC])
+            st.caption(f"{rows} {side} rows  \n95% interval {interval}")
 
 
 def _next_steps(run: Run) -> None:

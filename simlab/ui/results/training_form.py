@@ -138,8 +138,9 @@ def aim() -> None:
 
 def no_test_rows() -> None:
     """A word before a run that can have no score."""
-    inputs = session.study().inputs
-    if inputs.training.folds == 1 and not len(inputs.data.split.test):
+    study = session.study()
+    held_out = len(study.split.test) + len(study.split.validation)
+    if study.inputs.training.folds == 1 and not held_out:
         st.caption(
             "No labelled row is held out, so one split gives a model but no score. For a score, "
             "choose folds under **Test on**."
