@@ -90,6 +90,7 @@ class Exercise:
 
         They are saved with the whole table, as a study of their own, which then trains.
         """
+        self._store.refresh(kept)  # the latest picks may have been made through another process
         study = Study.of(self._as_handed_in(kept.study.inputs))
         if obstacle := study.inputs.obstacle():
             raise ValueError(obstacle)
