@@ -4,11 +4,22 @@ import io
 import json
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
+from tests.browser.proxy import Proxy
 from tests.exercises.telltale import cells_of, found_in, telltale_study
 
 MARKED_UP = "<b>Ada</b> **L** :smile:"
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, browser):
+    with Proxy(tmp_path_factory.mktemp("proxy")) as proxy:
+        yield proxy
+    assert "Traceback" not in proxy.log.read_text()
+    assert proxy.logged("other.access.log") == ""
+    assert "teacher=" not in proxy.logged()
 
 
 def type_into(visitor, label, text):
@@ -40,7 +51,8 @@ def pick_and_hand_in(student, name, per_class):
 
 
 def test_an_exercise_from_setting_it_to_the_reveal(new_visitor, server):
-    study, teacher, ada, bo = telltale_study(), new_visitor(), new_visitor(), new_visitor()
+    study = telltale_study()
+    teacher, ada, bo = (new_visitor(ignore_https_errors=True) for _ in range(3))
     hidden = cells_of(study.table, study.split.test)
     teacher.open("", study)
     teacher.go("Run an exercise")
@@ -50,6 +62,7 @@ def test_an_exercise_from_setting_it_to_the_reveal(new_visitor, server):
     link = teacher.page.locator("code", has_text="?join=").inner_text()
     teacher_key = teacher.page.url.partition("?teacher=")[2]
     assert len(teacher_key) == 32
+    assert link.startswith(f"{server.url}/exercise?join=")
 
     arrive(ada, link)
     pick_and_hand_in(ada, MARKED_UP, 2)

@@ -9,7 +9,8 @@ import streamlit as st
 
 def address(page: str, **query: str) -> str:
     """A page's full address as this browser reaches the server, which may be through a proxy."""
-    return urljoin(st.context.url or "", f"{page}?{urlencode(query)}")
+    this_page = (st.context.url or "").rstrip("/")
+    return urljoin(this_page, f"{page}?{urlencode(query)}")
 
 
 def local_time(moment: str) -> str:
