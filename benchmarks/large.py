@@ -40,12 +40,12 @@ def steps(page: Page) -> Iterator[tuple[str, Callable[[], object]]]:
     yield "Train", lambda: go("Train", "curves")
     yield "10 epochs", lambda: press("Start training", "[data-testid=stMetric]")
     yield "Results", lambda: go("Results", "matrix-M")
-    yield "Convergence", lambda: go("Convergence")
-    yield "Predict", lambda: go("Predict", "energies")
-    yield "Save and export", lambda: go("Save and export")
+    yield "Convergence", lambda: go("Convergence", menu="Measure")
+    yield "Predict", lambda: go("Predict", "energies", menu="Use")
+    yield "Save and export", lambda: go("Save and export", menu="Use")
     yield "Compare", lambda: go("Compare", menu="Measure")
     yield "Papers", lambda: go("Papers", menu="Measure")
-    yield "Playground", lambda: go("Playground", menu="Learn")
+    yield "Playground", lambda: go("Playground", menu="Classroom")
 
 
 def main() -> Targets:

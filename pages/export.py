@@ -40,7 +40,7 @@ def download(grid: DeltaGenerator, title: str, make: Any, name: str, about: str)
 
 
 def taught_downloads() -> None:
-    """The taught metric, which is all that a table with no outcome has, and the answers."""
+    """The taught metric, which is all that a table with no outcome has, and the judgements."""
     inputs, stem = study.inputs, file_stem(study.table.name)
     judging = inputs.judging
     if study.table.has_outcome and not (judging.answers or judging.weights or study.given_labels):
@@ -63,16 +63,16 @@ def taught_downloads() -> None:
         partial(study_notebook, inputs),
         f"{stem}-taught.ipynb",
         "Python that teaches this metric again and searches with it. It carries the table, "
-        "labels, answers and weights.",
+        "labels, judgements and weights.",
     )
     if judging.answers:
         download(
             grid,
-            "Answers",
+            "Judgements",
             study.export_answers,
             f"{stem}-answers.csv",
-            f"Your {count(len(judging.answers), 'answer')} as a CSV file, for the Questions page "
-            "or for `simlab train --judgements`.",
+            f"Your {count(len(judging.answers), 'judgement')} as a CSV file, for the Questions "
+            "page or for `simlab train --judgements`.",
         )
 
 
@@ -135,4 +135,4 @@ grid = st.grid(4, border=True)
 for export in exports_of(run, fold).values():
     make = partial(export.make, run, fold)
     download(grid, export.title, make, name + export.suffix, export.about)
-st.caption("Every figure has SVG and PNG buttons in its lower right corner.")
+st.caption("To save a chart, use the SVG and PNG buttons under it.")

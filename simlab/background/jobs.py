@@ -94,7 +94,7 @@ class ReproductionJob(Job):
         result = self.result
         mode = "quick" if result.quick else "full"
         everything = len(result.datasets) == len(result.protocol.DATASETS)
-        datasets = "all datasets" if everything else listing(result.datasets, 3)
+        datasets = "all datasets" if everything else listing(result.dataset_titles, 3)
         return f"Reproduction {self.number} · {result.protocol.AUTHORS}, {mode} · {datasets}"
 
     def _compute(self) -> None:

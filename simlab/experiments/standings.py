@@ -61,7 +61,9 @@ class Comparison:
         if left_out := self.left_out:
             lines.append(f"Left out, because they failed on a fold: {listing(left_out)}.")
         if self.optimistic:
-            lines.append("Optimistic: the references were chosen with other folds in view.")
+            lines.append(
+                "Optimistic: the reference cases were chosen while test rows could be seen."
+            )
         return "\n".join(lines)
 
     @property

@@ -131,7 +131,7 @@ def test_users_text_stays_text_on_every_page(visitor, marked_up):
     study.unpick(row for row in study.references.ids if row % 3)
     page = visitor.page
     visitor.open("", study)
-    for title, _ in STEPS.values():
+    for title in [*dict(STEPS.values()), "Convergence", "Run an exercise"]:
         visitor.go(title)
         main = page.get_by_test_id("stMain")
         expect(main.locator("img[src=x], a[href*='a.test'], a[href=c], .katex")).to_have_count(0)

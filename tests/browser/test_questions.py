@@ -54,7 +54,7 @@ def test_each_press_counts_once_and_only_for_a_question_that_was_seen(visitor, w
     places = [part.bounding_box() for part in parts]
     assert len(places) == 4
     assert all(place["y"] + place["height"] <= 720 for place in places)
-    expect(page.get_by_test_id("stHeader").get_by_text("Learn", exact=True).first).to_be_visible()
+    expect(page.get_by_test_id("stHeader").get_by_text("Classroom").first).to_be_visible()
     left = page.locator(LEFT_CASE).text_content()
 
     link.held = []

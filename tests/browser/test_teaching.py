@@ -132,8 +132,7 @@ def test_the_navigation_fits_a_projector(visitor):
     visitor.open()
     header = visitor.page.get_by_test_id("stHeader")
     expect(header.get_by_text(re.compile(r"\d+ more")).filter(visible=True)).to_have_count(0)
-    header.get_by_text("Learn", exact=True).filter(visible=True).click()
-    visitor.page.get_by_test_id("stTopNavPopover").get_by_text("Playground").click()
+    visitor.go("Playground")
     expect(visitor.page.locator(".simlab-readouts b").first).to_be_in_viewport(ratio=1)
 
 

@@ -13,8 +13,10 @@ from simlab.ui.text import plain
 from tests.helpers import ROOT, pick_per_class, wait_until
 from tests.ui.visiting import go, labelled, said, study_of, upload, visit
 
+ONE_STUDY = [*STEPS, "convergence", "classroom"]
 
-@pytest.mark.parametrize("page", STEPS)
+
+@pytest.mark.parametrize("page", ONE_STUDY)
 def test_every_page_opens_on_a_new_study(page):
     app = visit(page)
     assert not app.error
@@ -50,7 +52,7 @@ def test_every_page_shows_an_awkward_table(request, name):
     app = visit("references", study)
     for projection in ("lda", "tsne", "features", "learned"):
         assert not app.segmented_control[0].set_value(projection).run().exception
-    for page in STEPS:
+    for page in ONE_STUDY:
         assert not go(app, page).error
 
 
@@ -80,7 +82,7 @@ def test_the_readers_decisions_are_shown_and_can_be_overruled(orchard_file):
     assert study_of(app).references.ids == sorted(rows)
     labelled(app.selectbox, "skin").set_value("class").run()
     assert study_of(app).table.classes == ["green", "red", "yellow"]
-    labelled(app.button, "Let the reader decide again").click().run()
+    labelled(app.button, "Go back to the automatic choices").click().run()
     assert study_of(app).table.labels.name == "fruit"
     assert study_of(app).references.ids == sorted(rows)
 

@@ -72,7 +72,9 @@ def _unfair_test(run: Run) -> Iterator[Limit]:
                 "among the cases it learned from."
             )
     if run.inputs.optimistic:
-        doubts.append("A person chose examples or answers while the test cases were in view.")
+        doubts.append(
+            "A person chose examples or corrected labels while the test cases were in view."
+        )
     if doubts:
         yield Limit("The result may be too good", " ".join(doubts), taints_test=True)
 

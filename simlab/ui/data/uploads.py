@@ -111,7 +111,7 @@ def uploader() -> None:
     file = st.file_uploader(
         "Or upload your own table",
         max_upload_size=MAX_BYTES // 10**6,
-        help="CSV, TSV or text, Excel or ODS, Parquet, ARFF, KEEL, Orange or LIBSVM: one row a "
+        help="CSV, TSV or text, Excel or ODS, Parquet, ARFF, KEEL, Orange or LIBSVM: one row per "
         "case, with or without a column to predict. The file stays on the machine that runs "
         "simlab. A saved study, a .simlab file, opens here too.",
     )
@@ -169,7 +169,7 @@ def _overrides(upload: Upload, options: dict[str, Any], reading: Reading) -> Non
         role_controls(reading.roles, options.get("roles", {}), change_roles, reading.outcome)
         if options:
             st.button(
-                "Let the reader decide again",
+                "Go back to the automatic choices",
                 on_click=read,
                 args=(upload, {}),
                 type="tertiary",
