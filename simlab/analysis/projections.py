@@ -51,7 +51,7 @@ def learned(X: np.ndarray, embedding: Embedding) -> Projection:
     directions = (
         directions @ orthogonal_procrustes((rows - middle) @ directions, pca(X).place(X))[0]
     )
-    axes = f"Learned plane ({shares.sum():.0%} of variance)", ""
+    axes = f"The metric's main directions ({shares.sum():.0%} of variance)", ""
     if isinstance(embedding, Linear):
         return Projection.linear(centre, embedding.matrix @ directions, axes)
     return Projection(

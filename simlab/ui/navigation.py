@@ -12,11 +12,11 @@ ABOUT = f"**simlab {__version__}**, a workbench for learning what makes two case
 
 # The name of each script in pages/, which is also its URL, with its title and icon.
 # The first steps have numbers in the place of icons.
-FIRST_STEPS: dict[str, tuple[str, str | None]] = {
-    "data": ("Data", None),
-    "references": ("Reference set", None),
-    "train": ("Train", None),
-    "results": ("Results", None),
+FIRST_STEPS = {
+    "data": ("Data", ""),
+    "references": ("Reference set", ""),
+    "train": ("Train", ""),
+    "results": ("Results", ""),
 }
 USING = {
     "predict": ("Predict", "target"),
@@ -57,7 +57,7 @@ def page(name: str) -> st.Page:
     return st.Page(
         ROOT / "pages" / f"{name}.py",
         title=title,
-        icon=icon and f":material/{icon}:",
+        icon=f":material/{icon}:" if icon else None,
         url_path=name,
         default=name == "data",
     )

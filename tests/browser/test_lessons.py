@@ -102,13 +102,6 @@ def test_nothing_overflows_a_small_screen(visitor, path):
     assert overflow.faults_at_every_size(visitor.page) == []
 
 
-def by_the_menu(visitor, title):
-    visitor.page.get_by_test_id("stHeader").get_by_text("Learn", exact=True).filter(
-        visible=True
-    ).click()
-    visitor.page.get_by_test_id("stTopNavPopover").get_by_text(title).click()
-
-
 def test_clicked_points_outlast_other_pages(visitor):
     page = visitor.page
     visitor.open("playground?data=own&points=none")
@@ -126,10 +119,10 @@ def test_clicked_points_outlast_other_pages(visitor):
         )
 
     visitor.go("Train")
-    by_the_menu(visitor, "Playground")
+    visitor.go("Playground")
     is_back()
 
-    by_the_menu(visitor, "Lessons")
+    visitor.go("Lessons")
     visitor.until("lesson-left", "true")
     page.go_back()
     is_back()
@@ -141,7 +134,7 @@ def test_clicked_points_outlast_other_pages(visitor):
     page.reload()
     expect(page.locator("h1")).to_have_text("Train")
     visitor.settle()
-    by_the_menu(visitor, "Playground")
+    visitor.go("Playground")
     is_back()
 
     visitor.open("lessons")

@@ -74,4 +74,4 @@ def test_train_and_results_say_what_is_taken_of_the_judgements():
     assert "'hue' fixed at 3" in said(go(app, "results").caption)
     settings = app.dataframe[-1].value.set_index("setting")["value"]
     assert settings["Judgements used"] == "1 of 2"
-    assert {"Taught model", "Answers"} <= set(downloads(go(app, "export")))
+    assert {"Taught model", "Judgements"} <= set(downloads(go(app, "export")))

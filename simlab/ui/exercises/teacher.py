@@ -153,8 +153,8 @@ def _one_hand_in(exercise: Exercise, brief: Brief, student: Student) -> None:
         st.header(plain(student.title(brief.names_hidden)), anchor=False)
         st.button(
             "Back to the class",
-            on_click=st.query_params.pop,
-            args=("student", None),
+            on_click=st.query_params.from_dict,
+            args=({"teacher": brief.teacher_key},),
             icon=":material/arrow_back:",
         )
     late = ", after the test rows were revealed" if hand_in.late else ""
