@@ -15,7 +15,6 @@ if key is None:
     recent.show(10, "Your exercises:", page="classroom")
     setting.form()
 elif exercise := session.classroom().of_teacher(key):
-    steps.begin("classroom", "")
     teacher.show(exercise)
 else:
     steps.begin("classroom", "")

@@ -146,8 +146,9 @@ with controls:
     else:
         choose_dataset()
         uploads.uploader()
-        choose_scaling()
-        choose_split()
+        with st.container(key="later-preparing"):
+            choose_scaling()
+            choose_split()
 
 with view:
     uploads.problem()

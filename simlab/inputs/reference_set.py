@@ -81,7 +81,7 @@ class ReferenceSet:
         picks = len(self.chosen_rows)
         picked = count(picks, "picked row")
         if self.recipe is None:
-            given = count(len(self.points), "given point")
+            given = count(len(self.points), "ideal case")
             if not len(self.points):
                 return picked
             return f"{picked} + {given}" if picks else given

@@ -47,7 +47,7 @@ def class_picks_figure(view: View, picks: Sequence[Picks]) -> go.Figure:
                 "line": {"width": 2.5},
             },
             text=[f"<b>{number}</b>" if number > 1 else "" for number in numbers],
-            textposition="top right",
+            textposition="top center",
             customdata=rows,
             hovertext=[_about_row(view.table.case_names[row], pickers[row]) for row in rows],
             hoverinfo="text",

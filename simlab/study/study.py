@@ -275,7 +275,7 @@ class Study(JudgingMixin, Labelling, SmallerSetMixin):
     def import_references(self, source: Any, name: str | None = None) -> list[str]:
         """Replace the set with the cases in a file, and return notes on what was found.
 
-        A case that equals a row of the table picks that row; any other becomes a given point.
+        A case that equals a row of the table picks that row; any other becomes an ideal case.
         """
         references, notes = reference_files.read(self.inputs.data, source, name)
         return notes + self.adopt(references)

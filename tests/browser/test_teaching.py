@@ -127,6 +127,14 @@ def test_each_lesson_is_one_click_away_and_leads_to_the_playground(visitor):
         assert visitor.key == key
 
 
+def test_the_five_steps_fit_a_tablet(visitor):
+    visitor.page.set_viewport_size({"width": 768, "height": 1024})
+    visitor.open()
+    for title in ("Reference set", "Train", "Results", "Predict", "Data"):
+        visitor.go(title)
+    expect(visitor.page.get_by_test_id("stHeader").get_by_text("5 · Use")).to_be_in_viewport()
+
+
 def test_the_navigation_fits_a_projector(visitor):
     visitor.page.set_viewport_size({"width": 1280, "height": 720})
     visitor.open()

@@ -128,7 +128,7 @@ def test_hidden_names_stay_hidden_after_a_reload(exercise):
     app = teachers_page(exercise)
     assert app.dataframe[0].value["name"].tolist() == ["Student 1"]
     assert app.selectbox[0].options == ["1. Student 1"]
-    assert app.selectbox[0].set_value(1).run().header[0].value == "Student 1"
+    assert app.selectbox[0].set_value(1).run().title[0].value == "Student 1"
 
 
 def test_students_get_new_instructions_and_keep_their_work_when_it_is_deleted(exercise):

@@ -47,10 +47,12 @@ def show(exercise: Exercise) -> None:
 
 def _heading(exercise: Exercise, brief: Brief) -> None:
     link = address("exercise", join=exercise.key)
-    with st.container(gap="xsmall"):
-        st.header(plain(brief.title), anchor=False)
-        st.markdown("**The exercise link**, to give to the students:")
-        st.code(link, None, wrap_lines=True)
+    with st.container():
+        st.title(plain(brief.title), anchor=False)
+        session.show_news()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown("**Exercise link** for the students:", width="content")
+            st.code(link, None, wrap_lines=True)
         if urlparse(link).hostname in THIS_MACHINE:
             st.caption(
                 "This address works only on this computer. To reach a class, start simlab with "
@@ -110,8 +112,8 @@ def _table(exercise: Exercise, table: pd.DataFrame) -> None:
     inputs = exercise.study.inputs
     score = inputs.headline
     shown = table.assign(**{"handed in": table["handed in"].map(local_time)})
-    order = ["number", "name", "status", "test", "validation", *marking.BASELINES.values()]
-    order += ["reference set", "reference rows", "learner", "handed in"]
+    order = ["number", "name", "status", "reference set", "test", "validation"]
+    order += [*marking.BASELINES.values(), "learner", "handed in", "reference rows"]
     number = partial(st.column_config.NumberColumn, format=_number_format(score))
     if score.is_share:
         shown[marking.SCORE_COLUMNS] *= 100
@@ -150,13 +152,14 @@ def _one_hand_in(exercise: Exercise, brief: Brief, student: Student) -> None:
     hand_in = student.hand_in
     assert hand_in is not None
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.header(plain(student.title(brief.names_hidden)), anchor=False)
+        st.title(plain(student.title(brief.names_hidden)), anchor=False)
         st.button(
             "Back to the class",
             on_click=st.query_params.from_dict,
             args=({"teacher": brief.teacher_key},),
             icon=":material/arrow_back:",
         )
+    session.show_news()
     late = ", after the test rows were revealed" if hand_in.late else ""
     st.caption(f"Handed in on {local_time(hand_in.time)}{late}. Nothing here can change it.")
     if hand_in.failure:
