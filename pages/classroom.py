@@ -15,7 +15,9 @@ if key is None:
     recent.show(10, "Your exercises:", page="classroom")
     setting.form()
 elif exercise := session.classroom().of_teacher(key):
+    st.session_state["teacher"] = key  # so that the menu and the Back button return here
     teacher.show(exercise)
 else:
+    st.session_state.pop("teacher", None)
     steps.begin("classroom", "")
     st.error("There is no exercise at this link: it is mistyped, or the exercise was deleted.")

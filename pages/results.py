@@ -46,7 +46,7 @@ def learned(run: Run, fold: int) -> None:
             st.caption(f"The model comes from epoch {epoch}, the best on the validation rows.")
         label = "Epoch: slide back to see the metric take shape"
         if run.inputs.training.learns_references:
-            label += ", and the reference points (stars) move"
+            label += ", and the learned points (stars) move"
         name = f"epoch-{session.kept().key}-{run.number}-{fold}-{run.epoch}"
         with st.container(key="epoch"):
             epoch = widgets.select_slider(label, epochs, widgets.remembered(name, epoch, epochs))

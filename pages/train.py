@@ -12,7 +12,7 @@ from simlab.ui.common.needs import needs_outcome
 from simlab.ui.results import runs, set_offer, training_form
 from simlab.ui.text import plain, warn
 
-WATCHING_PACE = 0.15  # seconds an epoch
+WATCHING_PACE = 0.15  # seconds per epoch
 NEAREST = {
     "class": "of their own class",
     "ordered": "of a similar grade",

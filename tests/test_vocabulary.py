@@ -16,6 +16,8 @@ DEFINED = set(re.findall(r"\*\*(.+?)\*\*", (ROOT / "docs/glossary.md").read_text
 RETIRED = {
     r"\bfeedback\b": "judgements",
     r"\b(your|the other) answers\b": "judgements",
+    r"\breference points?\b": "reference case",
+    r"\bgiven points?$": "ideal case",
     r"taught similarity|teach the similarity": "metric",
     r"loss without it|lowest loss": "expected error, relative error or Brier score",
     r"\b(labels?|cases?|points?|medoids|seconds|one) an? (class|epoch|fold|core)\b(?!')": "per",

@@ -83,7 +83,10 @@ class Exercise:
     def rename(self, study: str, name: str) -> None:
         name = _one_line(name, MAX_NAME, "A name")
         with self._changing():
-            self._write(replace(self._read(study), name=name))
+            student = self._read(study)
+            if student.name and student.hand_in and self.brief.revealed:
+                raise ValueError("This hand-in is final, so its name can no longer be changed.")
+            self._write(replace(student, name=name))
 
     def hand_in(self, kept: StoredStudy) -> None:
         """Hand in a student's picks and settings, in the place of any earlier hand-in.

@@ -10,7 +10,9 @@ from simlab.background.run import Run
 from simlab.background.validation import validation_results
 from simlab.exercises.records import HandIn, Scores, Student
 from simlab.experiments.evaluation import TRIVIAL_ANSWERS
+from simlab.experiments.scored_fold import NEIGHBOURS
 from simlab.inputs.inputs import Inputs
+from simlab.phrases import count
 
 #: The baselines, by the keys of `Evaluation.methods`. Each is scored on the test rows.
 BASELINES = {
@@ -71,7 +73,7 @@ def class_table(students: Sequence[Student], whole: Inputs, names_hidden: bool) 
             "status": _status(hand_in),
             "handed in": hand_in.time,
             "learner": hand_in.learner,
-            "reference set": hand_in.references or "not used",
+            "reference set": hand_in.references or _unused(hand_in),
             "reference rows": ", ".join(case_names[hand_in.rows]),
         }
         if scores := hand_in.scores:
@@ -84,11 +86,17 @@ def class_table(students: Sequence[Student], whole: Inputs, names_hidden: bool) 
 
 def about_baselines(whole: Inputs) -> str:
     """What the three baselines are, in words."""
+    kind = whole.data.table.outcome
     return (
         "“Euclidean, same references” uses the student's reference cases with no learning. "
-        "“Euclidean k-NN” lets the nearest of all the training rows decide. The trivial answer "
-        f"is always {TRIVIAL_ANSWERS[whole.data.table.outcome]}."
+        f"“Euclidean k-NN” lets the {NEIGHBOURS[kind]} nearest of all the training rows decide. "
+        f"The trivial answer is always {TRIVIAL_ANSWERS[kind]}."
     )
+
+
+def _unused(hand_in: HandIn) -> str:
+    size = len(hand_in.rows) + len(hand_in.ideal_cases)
+    return f"{count(size, 'case')}, not used" if size else "not used"
 
 
 def _status(hand_in: HandIn) -> str:

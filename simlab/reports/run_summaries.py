@@ -20,8 +20,8 @@ from simlab.reports.contents import StudyContents
 from simlab.reports.plots.curves import curves_figure
 
 OPTIMISTIC = (
-    "These figures are optimistic: whoever chose the reference cases or labels could see the test "
-    "rows of every fold. Picked rows were kept for training in each fold."
+    "These figures are optimistic: whoever chose the reference cases or labels could see the rows "
+    "that each fold is scored on. Picked rows were kept for training in each fold."
 )
 RUN_SCORES = ("score", "on the test rows", "Euclidean k-NN", "trivial answer")
 

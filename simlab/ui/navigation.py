@@ -43,7 +43,7 @@ EXERCISES = {
 MENUS = {
     "": FIRST_STEPS,
     f"{len(FIRST_STEPS) + 1} · Use": USING,
-    "Teach": JUDGING,
+    "Teach the metric": JUDGING,
     "Measure": MEASURING,
     "Classroom": TEACHING | EXERCISES,
 }

@@ -14,8 +14,14 @@ def main() -> None:
     )
     st.logo(ASSETS / "logo.svg", size="large")
     menus = {title: [navigation.page(name) for name in names] for title, names in MENUS.items()}
-    page = st.navigation(menus, position="top")
+    # Leaving an exercise link before it has opened would lose it, so it has no menu yet.
+    joining = "join" in st.query_params
+    page = st.navigation(menus, position="hidden" if joining else "top")
     name = page.url_path or "data"
+    if joining and name != "exercise":
+        st.switch_page(navigation.page("exercise"), query_params={"join": st.query_params["join"]})
+    if name == "classroom" and "teacher" in st.session_state:  # a page switch empties the query
+        st.query_params.setdefault("teacher", st.session_state["teacher"])
     st.set_page_config(page_title=f"{navigation.PAGES[name][0]} · simlab")
     with st.container(key="plumbing"):
         styles = "".join((ASSETS / name).read_text("utf-8") for name in STYLE_SHEETS)

@@ -131,6 +131,8 @@ def test_revealing_makes_hand_ins_final_and_marks_late_ones(classroom, exercise)
     assert len(exercise.revealed_copy(early).table) == 90
     with pytest.raises(ValueError, match="no longer be replaced"):
         exercise.hand_in(early)
+    with pytest.raises(ValueError, match="name can no longer be changed"):
+        exercise.rename(early.key, "Bo")
     hand_in(classroom, exercise, "Bo")
     assert scored(exercise, 2)["status"].tolist() == ["scored", "after the reveal"]
     assert len(classroom.store.listing()) == 5

@@ -131,3 +131,13 @@ def test_splitting_again_moves_no_test_row():
     np.testing.assert_array_equal(split.test, teacher.split.test)
     everything = np.concatenate([split.train, split.validation, split.test])
     assert sorted(everything) == list(range(len(teacher.table)))
+
+
+def test_a_students_report_gives_the_validation_result_as_such():
+    student = student_of(telltale_study())
+    model, rows = student.train(epochs=3).wait().models[0], student.split.validation
+    right = (model.predict(student.table.features.iloc[rows]) == student.table.labels[rows]).sum()
+    page = report(student).decode()
+    assert "has not had its final test" in page
+    assert f"tried on the {len(rows)} cases" in page
+    assert f"the right answer for {right} of them" in page

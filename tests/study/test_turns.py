@@ -141,7 +141,7 @@ def test_the_page_names_a_full_queue_and_then_shows_the_place(picked, one_core):
     assert "queue of 1 is full" in said(app.warning)
     one_core.leave("second")
     labelled(app.button, "Try again").click().run()
-    assert any("Waiting for a free core: number 1" in e.proto.body for e in app.get("html"))
+    assert any("You are number 1 in the queue" in e.proto.body for e in app.get("html"))
     one_core.leave("first")
     picked.preview.wait()
 

@@ -38,10 +38,10 @@ def test_a_rare_class_is_offered_weights_a_threshold_and_costs():
     assert study.inputs.training.class_weight == {"ill": 4, "well": 1}
 
     labelled(app.selectbox, "How to decide").set_value("threshold").run()
-    labelled(app.number_input, "Probability needed to answer 'ill' (%)").set_value(20).run()
+    labelled(app.number_input, "Probability needed to predict 'ill' (%)").set_value(20).run()
     assert study.inputs.training.threshold == 0.2
     labelled(app.selectbox, "How to decide").set_value("costs").run()
-    labelled(app.number_input, "Cost of answering 'well' when it is 'ill'").set_value(20).run()
+    labelled(app.number_input, "Cost of predicting 'well' when it is 'ill'").set_value(20).run()
     training = study.inputs.training
     assert (training.threshold, training.costs) == (None, {"ill": {"well": 20}})
 

@@ -161,3 +161,40 @@ def test_a_saved_study_opens_on_the_data_page(wine, orchard):
     model = Model(XCoSiL(epochs=1)).fit(wine.features, wine.labels).to_bytes()
     assert "is a simlab model, not a simlab study" in said(upload(app, "a.model", model).error)
     assert study_of(app) is opened
+
+
+def test_an_exercise_link_works_on_any_page(exercise):
+    app = follow("data", join=exercise.key)
+    assert app.header[0].value == "Trees"
+    assert "kept" not in app.session_state
+
+
+def test_the_menu_leads_a_teacher_back_to_their_exercise(exercise):
+    join(exercise)
+    app = go(teachers_page(exercise), "data")
+    app.query_params = {}
+    app.switch_page(str(ROOT / "pages" / "classroom.py")).run()
+    assert app.title[0].value == "Trees"
+    assert "not handed in: Student 1." in said(app.caption)
+    assert list(app.query_params) == ["teacher"]
+    labelled(app.button, "Set another exercise").click().run()
+    assert labelled(app.button, "Create the exercise")
+
+
+def test_the_form_names_the_learner_that_students_get():
+    study = telltale_study()
+    study.suggest_learners()
+    assert study.inputs.training.title == "AutoMetric"
+    app = visit("classroom", study)
+    assert "XCoSiL with your settings" in said(app.markdown)
+    labelled(app.button, "Create the exercise").click().run()
+    assert session.classroom().listing()[0].start.training.title == "XCoSiL"
+
+
+def test_a_student_is_told_of_a_missing_name_and_of_unused_picks(exercise):
+    app = hand_in(exercise, "")
+    assert "sees only “Student 1”" in said(app.warning)
+    study_of(app).set_training(learner="knn")
+    assert "does not use your reference cases" in said(app.run().warning)
+    labelled(app.button, "Hand in again").click().run()
+    assert scored(exercise)["reference set"].tolist() == ["12 cases, not used"]

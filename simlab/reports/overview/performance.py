@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from simlab.background.run import Run
+from simlab.background.validation import validation_results
 from simlab.datasets.outcomes import Estimate
 from simlab.datasets.scores import SCORES, Score, are_unequal, number_text
 from simlab.experiments.evaluation import Evaluation
@@ -75,8 +76,23 @@ def performance(subject: Subject) -> Performance:
         return _of_test_rows(run, subject.tested)
     if carried := run.models[0].held_out_score_:
         return _of_carried_score(run, carried, subject.table.outcome)
+    if results := validation_results(run):
+        return _of_validation_rows(results)
     said = "No case with a known answer was set aside to test it on."
     return Performance("untested", VERDICTS["untested"], [said])
+
+
+def _of_validation_rows(results: Evaluation) -> Performance:
+    """A study with no test rows, such as a student's copy of an exercise, still has these."""
+    score = plain_score(results)
+    own, trivial = results.estimate(score.name), results.score(score.name, "trivial")
+    sentences = [
+        f"This study holds no test cases. The model was tried on the {count(own.rows, 'case')} "
+        "that guided the choices behind it, so its result there may be too good.",
+        _result(score, own, results.kind),
+        f"Always answering {_same_answer(results)} gets {score.text(trivial)}.",
+    ]
+    return Performance("untested", "The model has not had its final test.", sentences)
 
 
 def plain_score(evaluation: Evaluation) -> Score:

@@ -155,7 +155,7 @@ def running_figure(scores: pd.DataFrame, height: int) -> go.Figure:
     """For each line of `RunningScore.to_frame`, both metrics' probabilities and scores so far."""
     figure = new_figure(
         height,
-        xaxis={"title": "answer", "range": [0.5, max(len(scores), 10) + 0.5]},
+        xaxis={"title": "judgement", "range": [0.5, max(len(scores), 10) + 0.5]},
         yaxis={"range": [-0.04, 1.04], "tickformat": ".0%", "dtick": 0.25},
         hovermode="x unified",
     )

@@ -14,7 +14,7 @@ from simlab.reports.run_panels import panels
 from simlab.reports.score_panels import score_panels
 from simlab.study.study import Study
 from simlab.ui.common.charts import chart, show_panels
-from simlab.ui.results import card
+from simlab.ui.results import card, runs
 from simlab.ui.text import plain, warn
 
 
@@ -25,7 +25,8 @@ def show(exercise: Exercise, hand_in: HandIn, file_name: str) -> None:
         return
     run, view = study.runs[-1], hand_in.time
     card.headline(run)
-    warn([*verdicts.verdicts(run), *run.notices])
+    warn(verdicts.verdicts(run))
+    runs.learner_notices(run)
 
     st.subheader("The reference set", anchor=False)
     learner = run.inputs.training.title

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from simlab.ui import recent, session, steps
+from simlab.ui import navigation, recent, session, steps
 from simlab.ui.text import plain
 
 
@@ -16,6 +16,7 @@ def show(key: str) -> None:
             "There is no exercise at this link. Check it against your teacher's, or ask whether "
             "the exercise has been deleted."
         )
+        st.page_link(navigation.page("data"), label="Use simlab without an exercise")
         return
     st.header(plain(exercise.brief.title), anchor=False)
     earlier = recent.copies_of(exercise, "This browser has opened the exercise before. Go on with:")

@@ -4,6 +4,7 @@ import streamlit as st
 
 from simlab.exercises.classroom import cautions, obstacle
 from simlab.exercises.exercise import MAX_INSTRUCTIONS, MAX_TITLE
+from simlab.inputs.edits import with_suggested_learner
 from simlab.inputs.judging_runs import contents
 from simlab.phrases import count, listing
 from simlab.ui import session, steps
@@ -53,7 +54,8 @@ def _usual_title() -> str:
 def _what_students_get() -> None:
     study = session.study()
     split, inputs = study.split, study.inputs
-    given = [f"{inputs.training.title} with your settings", *contents(inputs.judging)]
+    learner = with_suggested_learner(inputs, uploaded=False).training.title
+    given = [f"{learner} with your settings", *contents(inputs.judging)]
     with st.container(border=True):
         st.markdown(
             f"**Each student gets** the {len(split.train):,} training and "

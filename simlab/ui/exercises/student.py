@@ -36,14 +36,14 @@ def _instructions(exercise: Exercise, brief: Brief) -> None:
     st.header(plain(brief.title), anchor=False)
     if brief.instructions:
         st.text(brief.instructions)
-    whole = exercise.study.inputs
-    rows = count(len(whole.data.split.test), "test row")
-    hidden = "" if brief.revealed else ", which stay hidden until your teacher reveals them"
-    st.caption(
-        f"Pick reference cases, train, and come back here to hand in. Your hand-in is scored by "
-        f"its {whole.headline.title} on {rows}{hidden}."
-    )
-    steps.link("references", "Pick reference cases")
+    if not brief.revealed:
+        score, rows = exercise.study.inputs.headline, len(exercise.study.split.test)
+        st.caption(
+            "Pick reference cases, train, and come back here to hand in. Your hand-in is scored on "
+            f"{count(rows, 'test row')}, which stay hidden until your teacher reveals them. The "
+            f"score is the {score.title}. {plain(score.about)}"
+        )
+        steps.link("references", "Pick reference cases")
     with st.expander("Coming back later, or on a shared computer"):
         st.markdown("This link opens your own copy. Keep it, and give it to nobody.")
         st.code(address("exercise", study=session.kept().key), None, wrap_lines=True)
@@ -59,18 +59,23 @@ def _leave() -> None:
 
 def _form(exercise: Exercise, brief: Brief, student: Student) -> None:
     kept, hand_in = session.kept(), student.hand_in
-    inputs = kept.study.inputs
+    inputs, final = kept.study.inputs, brief.revealed and hand_in is not None
     widgets.text_input(
         "Your name",
         widgets.bound("student-name", student.name, partial(exercise.rename, kept.key)),
         max_chars=MAX_NAME,
         placeholder="As your teacher knows you",
+        disabled=final and bool(student.name),
     )
-    st.caption(f"When names are hidden, you are Student {student.number}.")
-    final = brief.revealed and hand_in is not None
+    if hand_in and not student.name:
+        warn([f"You have given no name, so your teacher sees only “{student.title()}”."])
+    else:
+        st.caption(f"When names are hidden, you are {student.title(names_hidden=True)}.")
     if not final:
         work = _work(inputs.training.title, inputs.references_title)
         st.markdown(f"**To be handed in:** {work}")
+        if len(inputs.references) and not inputs.training.uses_references:
+            warn([f"{inputs.training.title} does not use your reference cases."])
         warn([obstacle := inputs.obstacle()])
         st.button(
             "Hand in again" if hand_in else "Hand in",
@@ -115,7 +120,11 @@ def _result(exercise: Exercise, brief: Brief, student: Student) -> None:
         st.header("The test rows are revealed", anchor=False)
         if st.button("Go on in a copy with the test rows", icon=":material/content_copy:"):
             opening.open_study(exercise.revealed_copy(session.kept()))
-            session.tell("This copy has the test rows, and a link of its own.", "success")
+            session.tell(
+                "This copy has the test rows, your picks and your settings, under a new link. "
+                "Train it to get a test score. Your earlier runs stay in the exercise.",
+                "success",
+            )
             steps.go_to("data")
     hand_in = student.hand_in
     if hand_in is None:

@@ -11,7 +11,7 @@ from simlab.datasets.spreadsheets import to_csv
 from simlab.exercises import marking
 from simlab.exercises.exercise import MAX_INSTRUCTIONS, MAX_TITLE, Exercise
 from simlab.exercises.records import Brief, Student
-from simlab.phrases import count
+from simlab.phrases import count, listing
 from simlab.reports.exports import file_stem
 from simlab.ui import recent, session
 from simlab.ui.common import deleting, widgets
@@ -41,7 +41,10 @@ def show(exercise: Exercise) -> None:
         _hand_ins(exercise, brief, handed_in)
     else:
         st.info("Nobody has handed in yet. Hand-ins appear here as they arrive.")
+    if missing := [each.title(brief.names_hidden) for each in students if not each.hand_in]:
+        st.caption(f"Opened the link, but not handed in: {plain(listing(missing, most=40))}.")
     _settings(exercise, brief)
+    st.button("Set another exercise", on_click=_leave, icon=":material/add:", type="tertiary")
     redraw_on_change(lambda: (exercise.brief, exercise.students()), (brief, students), POLL_SECONDS)
 
 
@@ -112,11 +115,12 @@ def _table(exercise: Exercise, table: pd.DataFrame) -> None:
     inputs = exercise.study.inputs
     score = inputs.headline
     shown = table.assign(**{"handed in": table["handed in"].map(local_time)})
-    order = ["number", "name", "status", "reference set", "test", "validation"]
-    order += [*marking.BASELINES.values(), "learner", "handed in", "reference rows"]
+    order = ["number", "name", "status", "learner", "reference set", "test", "validation"]
+    order += [*marking.BASELINES.values(), "handed in", "reference rows"]
     number = partial(st.column_config.NumberColumn, format=_number_format(score))
     if score.is_share:
         shown[marking.SCORE_COLUMNS] *= 100
+    shown[marking.SCORE_COLUMNS] = shown[marking.SCORE_COLUMNS].round(3) + 0  # never −0.000
     st.dataframe(
         shown[order],
         hide_index=True,
@@ -124,9 +128,8 @@ def _table(exercise: Exercise, table: pd.DataFrame) -> None:
         placeholder="–",
         column_config={name: number() for name in marking.SCORE_COLUMNS},
     )
-    direction = "higher" if score.higher_is_better else "lower"
     st.caption(
-        f"Every score is the {score.title}, and {direction} is better. Students see their "
+        f"Every score is the {score.title}. {plain(score.about)} Students see their "
         f"validation score. The test score and the baselines are on the "
         f"{count(len(inputs.data.split.test), 'test row')}. {marking.about_baselines(inputs)}"
     )
@@ -213,5 +216,10 @@ def _delete(exercise: Exercise) -> None:
     key = exercise.brief.teacher_key
     session.classroom().delete(exercise)
     session.forget(key)
-    st.query_params.clear()
+    _leave()
     session.tell("The exercise was deleted.", "success")
+
+
+def _leave() -> None:
+    st.session_state.pop("teacher", None)
+    st.query_params.clear()

@@ -53,7 +53,7 @@ def error_name() -> str:
 def waiting() -> str:
     """The advice's place in the server's queue, in words; empty if it is not waiting."""
     place = session.study().preview.place
-    return f"Waiting for a free core: number {place}" if place else ""
+    return f"You are number {place} in the queue" if place else ""
 
 
 def score() -> None:

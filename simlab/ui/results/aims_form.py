@@ -87,7 +87,7 @@ def _decision(study: Study, title: str, with_weights: bool) -> None:
             "How to decide",
             {name: title for name, title in RULES.items() if name in {*offered, rule}},
             widgets.bound("training-rule", rule, partial(_choose_rule, study)),
-            help="A threshold or costs change the answers, and not the metric. They are saved with "
+            help="A threshold or costs change the predictions, not the metric. They are saved with "
             "the model. Nothing is chosen on the test rows.",
         )
         if rule in ("auto", "threshold"):
@@ -171,7 +171,7 @@ def _threshold(study: Study) -> None:
         return
     percent = round(100.0 * training.threshold, 10)
     widgets.number_input(
-        f"Probability needed to answer '{positive}' (%)",
+        f"Probability needed to predict '{positive}' (%)",
         min(percent, 0.01),
         max(percent, 99.99),
         widgets.bound(
@@ -185,7 +185,9 @@ def _threshold(study: Study) -> None:
 
 def _costs(study: Study) -> None:
     classes = study.table.classes
-    st.caption("The model gives the answer whose expected cost is lowest. Only the ratios matter.")
+    st.caption(
+        "The model predicts the class whose expected cost is lowest. Only the ratios matter."
+    )
     if len(classes) > MOST_CLASSES:
         return
     costs = cost_matrix(study.inputs.training.costs, classes)
@@ -195,7 +197,7 @@ def _costs(study: Study) -> None:
     for true, answer in permutations(range(len(classes)), 2):
         change = partial(_set_cost, study, (classes[true], classes[answer]))
         widgets.number_input(
-            f"Cost of answering '{plain(classes[answer])}' when it is '{plain(classes[true])}'",
+            f"Cost of predicting '{plain(classes[answer])}' when it is '{plain(classes[true])}'",
             0.0,
             None,
             widgets.bound(f"training-cost-{true}-{answer}", float(costs[true, answer]), change),
@@ -222,7 +224,7 @@ def _cost_table(study: Study, costs: np.ndarray) -> None:
         taken = session.attempt(_set_costs, study, cells)
         st.session_state["cost-editor"] = version, taken if None not in cells.values() else None
 
-    st.caption("Each row is a true class, and each column is the model's answer.")
+    st.caption("Each row is a true class, and each column a predicted class.")
     columns = {
         place: st.column_config.NumberColumn(str(name), min_value=0)
         for place, name in zip(places, classes, strict=True)

@@ -57,9 +57,10 @@ def _on_validation_rows(run: Run, results: Evaluation) -> None:
     score = results.headline
     st.markdown(f"**{score.heading} on the validation rows.** {plain(score.about)}")
     _score_cards(run, results, "validation")
+    lacking = "Your teacher holds the test rows" if session.exercise() else "There are no test rows"
     st.caption(
-        "This study has no test rows. Picks and settings that are chosen for their validation "
-        "score tend to do somewhat worse on new rows."
+        f"{lacking}. Picks and settings that are chosen for their validation score tend to do "
+        "somewhat worse on new rows."
     )
 
 

@@ -99,12 +99,17 @@ def notices(run: Run) -> None:
     elif run.message:
         st.info(run.message)
     if run.status != "running":
-        taught = run.inputs.judging_notices(run.splits)
-        warn(notice for notice in run.notices if notice not in taught)
-        for notice in taught:
-            st.info(plain(notice), icon=":material/compare_arrows:")
+        learner_notices(run)
     if stale := run_summaries.stale_notice(session.study(), run):
         st.info(stale, icon=":material/history:")
+
+
+def learner_notices(run: Run) -> None:
+    """What a run's learner warned of, and what it took of the judgements."""
+    taught = run.inputs.judging_notices(run.splits)
+    warn(notice for notice in run.notices if notice not in taught)
+    for notice in taught:
+        st.info(plain(notice), icon=":material/compare_arrows:")
 
 
 def follow(run: Run) -> None:
@@ -149,7 +154,7 @@ def _curves(run: Run) -> go.Figure:
 def waiting(work: Worker) -> str:
     """The work's place in the server's queue, in words; empty if it is not waiting."""
     place = work.place
-    return f"Waiting for a free core: number {place} in the queue" if place else ""
+    return f"The server is busy. You are number {place} in the queue" if place else ""
 
 
 def _device_name(run: Run) -> str:

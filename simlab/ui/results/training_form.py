@@ -171,7 +171,7 @@ def judgements() -> None:
             )
         with st.container(horizontal=True):
             if len(judging.judgements):
-                steps.link("judge", "Answers")
+                steps.link("judge", "Judgements")
             if judging.weights:
                 steps.link("weights", "Weights")
 
