@@ -93,6 +93,13 @@ class Proxy:
         """The text of nginx's logs. Those called other.* are for what is outside the sub-path."""
         return "".join(path.read_text() for path in sorted(self.nginx_folder.glob(pattern)))
 
+    def check_logs(self):
+        """The app met no error, no request left the sub-path, and no key reached a log."""
+        assert "Traceback" not in self.log.read_text()
+        assert self.logged("other.access.log") == ""
+        assert f"{BASE_PATH}/_stcore/stream" in self.logged()
+        assert not re.search("(study|teacher|join)=", self.logged())
+
     def _start_nginx(self):
         folder = self.nginx_folder
         with socket.socket() as probe:

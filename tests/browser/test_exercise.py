@@ -17,9 +17,7 @@ MARKED_UP = "<b>Ada</b> **L** :smile:"
 def server(tmp_path_factory, browser):
     with Proxy(tmp_path_factory.mktemp("proxy")) as proxy:
         yield proxy
-    assert "Traceback" not in proxy.log.read_text()
-    assert proxy.logged("other.access.log") == ""
-    assert "teacher=" not in proxy.logged()
+    proxy.check_logs()
 
 
 def type_into(visitor, label, text):

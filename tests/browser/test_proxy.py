@@ -17,10 +17,7 @@ from tests.helpers import pick_per_class, wait_until
 def server(tmp_path_factory, browser):
     with Proxy(tmp_path_factory.mktemp("proxy")) as proxy:
         yield proxy
-    assert "Traceback" not in proxy.log.read_text()
-    assert proxy.logged("other.access.log") == ""
-    assert "/simlab/_stcore/stream" in proxy.logged()
-    assert "study=" not in proxy.logged()
+    proxy.check_logs()
 
 
 @pytest.fixture

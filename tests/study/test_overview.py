@@ -173,7 +173,7 @@ def test_a_refit_has_the_results_of_its_source_even_once_that_is_deleted(wine):
         if deleted:
             study.delete_run(run)
         text = overview(study)
-        assert "call the model “run 2”" in text
+        assert "call this model “run 2”" in text
         assert "earlier version, run 1" in text
         assert f"({run.evaluation.accuracy:.1%})" in text
         assert "The final model is untested" in text

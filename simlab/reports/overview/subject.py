@@ -107,11 +107,11 @@ class Subject:
         """What the page is about, and what else the details hold."""
         sentences = []
         if (run := self.run) and len(self.runs) == 1:
-            sentences.append(f"The details, after this page, call the model “run {run.number}”.")
+            sentences.append(f"The details call this model “run {run.number}”.")
         elif run:
             latest = "the latest" if run is self.runs[-1] else "the latest to have ended"
             sentences.append(
-                f"The details, after this page, call the model “run {run.number}”. Of the "
+                f"The details call this model “run {run.number}”. Of the "
                 f"{len(self.runs)} built from this table it is {latest}, and it was not chosen for "
                 "its result."
             )
