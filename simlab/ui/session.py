@@ -95,6 +95,8 @@ def study() -> Study:
 
 def exercise() -> Exercise | None:
     """The exercise that the visitor's study is a student's copy of."""
+    if "kept" not in st.session_state:  # a link to a lesson or the Playground opens no study
+        return None
     # Holding it keeps its table in memory, where the whole class shares it.
     st.session_state["exercise"] = found = classroom().of_study(kept().key)
     return found

@@ -80,5 +80,8 @@ def test_the_pages_give_the_estimate_before_the_start(large):
     app = visit("train", Study(large))
     assert not app.warning
     labelled(app.selectbox, "Learner").set_value("ccosil").run()
-    for page in ("train", "results", "compare"):
+    for page in ("train", "results"):
         assert "h on one CPU core" in said(go(app, page).warning)
+    assert "min on one CPU core" in said(go(app, "compare").warning)
+    labelled(app.pills, "Classifiers").set_value(["knn", "ccoat"]).run()
+    assert "h on one CPU core" in said(app.warning)

@@ -198,3 +198,8 @@ def test_a_student_is_told_of_a_missing_name_and_of_unused_picks(exercise):
     assert "does not use your reference cases" in said(app.run().warning)
     labelled(app.button, "Hand in again").click().run()
     assert scored(exercise)["reference set"].tolist() == ["12 cases, not used"]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_page_opens_from_a_link_with_no_study(page):
+    assert not follow(page).error

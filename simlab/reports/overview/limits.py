@@ -73,7 +73,7 @@ def _unfair_test(run: Run) -> Iterator[Limit]:
             )
     if run.inputs.optimistic:
         doubts.append(
-            "A person chose examples or corrected labels while the test cases were in view."
+            "A person chose examples or corrected the table while the test cases were in view."
         )
     if doubts:
         yield Limit("The result may be too good", " ".join(doubts), taints_test=True)
