@@ -150,7 +150,7 @@ def test_of_several_runs_it_describes_the_latest_and_not_the_best():
     low, high = latest.evaluation.accuracy, best.evaluation.accuracy
     assert low < high
     text = overview(study)
-    assert "run 2. Of the 2 built from this table it is the latest" in text
+    assert "“run 2”. Of the 2 built from this table it is the latest" in text
     assert f"This model {low:.1%}" in text
     assert f"2 models were tested on this table, with results from {low:.1%} to {high:.1%}" in text
     assert "hidden on purpose" in text
