@@ -105,13 +105,13 @@ class Subject:
 
     def which_run(self) -> str:
         """What the page is about, and what else the details hold."""
-        sentences = []
+        sentences = ["The details come after this page."]
         if (run := self.run) and len(self.runs) == 1:
-            sentences.append(f"The details call this model “run {run.number}”.")
+            sentences.append(f"They call this model “run {run.number}”.")
         elif run:
             latest = "the latest" if run is self.runs[-1] else "the latest to have ended"
             sentences.append(
-                f"The details call this model “run {run.number}”. Of the "
+                f"They call this model “run {run.number}”. Of the "
                 f"{len(self.runs)} built from this table it is {latest}, and it was not chosen for "
                 "its result."
             )
@@ -123,7 +123,7 @@ class Subject:
             )
         if unusable := len(self.study.runs) - earlier - len(self.runs):
             sentences.append(f"{count(unusable, 'run')} had failed or had no result yet.")
-        return " ".join([*sentences, "The details come after this page."])
+        return " ".join(sentences)
 
     def _is_on_this_table(self, inputs: Inputs) -> bool:
         return inputs.data.source.fingerprint == self.study.inputs.data.source.fingerprint

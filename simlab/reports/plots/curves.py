@@ -88,7 +88,8 @@ def curves_figure(
             figure.add_shape(
                 type="rect", x0=0, x1=end, fillcolor=translucent(GREY, 0.14), line_width=0, **span
             )
-            figure.add_annotation(text="warm-up", x=0, xanchor="left", y=0 if panel else 1, **note)
+            rises = panel == "2" and score.higher_is_better  # the label keeps clear of the curves
+            figure.add_annotation(text="warm-up", x=0, xanchor="left", y=1 if rises else 0, **note)
         if kept_epoch is not None:
             figure.add_shape(
                 type="line",

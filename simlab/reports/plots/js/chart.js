@@ -158,8 +158,11 @@ function createChart(parent, Plotly, config = {}) {
     layout.uirevision ??= name;
     layout.width = plot.clientWidth;
     // A transition moves only the marks, and would leave them on the axes of the old width.
-    if (layout.width !== plot.layout?.width) delete layout.transition;
-    Plotly.react(plot, data, layout, { ...CONFIG, ...config });
+    const before = plot.layout?.width;
+    if (layout.width !== before) delete layout.transition;
+    const drawing = Plotly.react(plot, data, layout, { ...CONFIG, ...config });
+    // A legend that now needs fewer lines is placed by the old margin, until it is drawn again.
+    if (before && layout.width > before) drawing.then(() => plot.data && Plotly.redraw(plot));
   }
 
   const resizes = new ResizeObserver(() => plot.clientWidth !== plot.layout?.width && redraw());
