@@ -91,7 +91,7 @@ class Visitor:
         expect(self.page.locator("h1")).to_be_visible()
         self.settle()
 
-    def go(self, title):
+    def go(self, title, heading=None):
         """Go to a page through the top bar, opening its menu if it is in one."""
         menu = next(name for name, pages in MENUS.items() if title in dict(pages.values()))
         if menu:
@@ -99,7 +99,7 @@ class Visitor:
             self.page.get_by_test_id("stTopNavPopover").get_by_text(title).click()
         else:
             self.page.locator("[data-testid=stTopNavLink]:visible", has_text=title).click()
-        expect(self.page.get_by_role("heading", name=title, level=1)).to_be_visible()
+        expect(self.page.get_by_role("heading", name=heading or title, level=1)).to_be_visible()
         self.settle()
 
     def settle(self):

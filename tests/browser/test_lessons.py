@@ -122,7 +122,7 @@ def test_clicked_points_outlast_other_pages(visitor):
     visitor.go("Playground")
     is_back()
 
-    visitor.go("Lessons")
+    visitor.go("Lessons", "Why Euclidean distance fails")
     visitor.until("lesson-left", "true")
     page.go_back()
     is_back()

@@ -150,7 +150,7 @@ def test_the_report_opens_offline(visitor, marked_up, tmp_path):
     (tmp_path / "report.html").write_bytes(report(study))
     page = visitor.page
     page.goto((tmp_path / "report.html").as_uri())
-    expect(page.locator("h1")).to_contain_text(marked_up.name)
+    expect(page.locator("h1").first).to_contain_text(marked_up.name)
     expect(page.locator("figure:has(.nsewdrag)")).to_have_count(11)
     assert marked_up.features.columns[0] in page.locator("[data-name=L] .ytick").all_text_contents()
     visitor.sees(f"{run.evaluation.accuracy:.1%}")

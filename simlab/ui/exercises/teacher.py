@@ -6,7 +6,6 @@ from urllib.parse import urlparse
 import pandas as pd
 import streamlit as st
 
-from simlab.datasets.scores import Score
 from simlab.datasets.spreadsheets import to_csv
 from simlab.exercises import marking
 from simlab.exercises.exercise import MAX_INSTRUCTIONS, MAX_TITLE, Exercise
@@ -117,26 +116,14 @@ def _table(exercise: Exercise, table: pd.DataFrame) -> None:
     shown = table.assign(**{"handed in": table["handed in"].map(local_time)})
     order = ["number", "name", "status", "learner", "reference set", "test", "validation"]
     order += [*marking.BASELINES.values(), "handed in", "reference rows"]
-    number = partial(st.column_config.NumberColumn, format=_number_format(score))
-    if score.is_share:
-        shown[marking.SCORE_COLUMNS] *= 100
-    shown[marking.SCORE_COLUMNS] = shown[marking.SCORE_COLUMNS].round(3) + 0  # never −0.000
-    st.dataframe(
-        shown[order],
-        hide_index=True,
-        height="content",
-        placeholder="–",
-        column_config={name: number() for name in marking.SCORE_COLUMNS},
-    )
+    scores = [name for name in order if name in marking.SCORE_COLUMNS]
+    styled = shown[order].style.format(score.text, subset=scores)  # they still sort as numbers
+    st.dataframe(styled, hide_index=True, height="content", placeholder="–")
     st.caption(
         f"Every score is the {score.title}. {plain(score.about)} Students see their "
         f"validation score. The test score and the baselines are on the "
         f"{count(len(inputs.data.split.test), 'test row')}. {marking.about_baselines(inputs)}"
     )
-
-
-def _number_format(score: Score) -> str:
-    return "%.1f%%" if score.is_share else "%,.3f"
 
 
 def _opener(brief: Brief, handed_in: list[Student]) -> None:
