@@ -6,6 +6,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from simlab import Study, Table, load_dataset
+from tests.browser.overflow import wait_until_drawn
 
 SPOT = """{
   const { x, y, customdata } = plot.data[0], { xaxis, yaxis } = plot._fullLayout;
@@ -33,6 +34,9 @@ def test_click_a_case_give_feedback_reload_and_download(visitor):
     expect(page.get_by_role("combobox", name="Case")).to_have_value(f"row {row + 1}")
 
     page.get_by_text("Use this metric elsewhere").click()
+    visitor.sees("Download as JSON")
+    visitor.settle()
+    wait_until_drawn(page)  # a click misses a button that is still sliding into place
     form = json.loads(visitor.download("Download as JSON").read_text())
     weights = {column["column"]: round(column["weight"], 6) for column in form["columns"]}
     assert weights == visitor.saved().taught.learner_.weights_.round(6).to_dict()

@@ -6,11 +6,13 @@ import pytest
 from playwright.sync_api import expect
 
 from simlab import Study, load_dataset
+from simlab.exercises.classroom import Classroom
+from simlab.study.store import Store
 from simlab.ui.navigation import PAGES, TEACHING
 from tests.helpers import ROOT, pick_per_class
 
 WIDGET_SCRIPTS = re.compile(
-    r"/(ButtonGroup|NumberInput|Selectbox|Checkbox|Slider|Multiselect|TextInput)\.[\w-]+\.js"
+    r"/(ButtonGroup|NumberInput|Selectbox|Checkbox|Slider|Multiselect|TextInput|TextArea)\.[\w-]+\.js"
 )
 PLOTLY_SCRIPT = re.compile("simlab-plotly")
 WIDGETS = (
@@ -80,7 +82,8 @@ def rerun(visitor):
     visitor.page.wait_for_function("window.hasRun")
 
 
-@pytest.mark.parametrize("name", PAGES)
+# Outside an exercise, the students' page has no widget. The next test opens it inside one.
+@pytest.mark.parametrize("name", [name for name in PAGES if name != "exercise"])
 def test_widgets_that_load_late_change_nothing(new_visitor, study, name):
     path, own = "" if name == "data" else name, None if name in TEACHING else study
     visitor = new_visitor()
@@ -101,6 +104,30 @@ def test_widgets_that_load_late_change_nothing(new_visitor, study, name):
     expect(visitor.page.locator(WIDGETS)).to_have_count(len(shown))
     visitor.settle()
     assert shown_by_widgets(visitor) == shown
+
+
+@pytest.mark.parametrize("role", ["student", "teacher"])
+def test_widgets_that_load_late_change_no_exercise(visitor, server, study, role):
+    classroom = Classroom(Store(server.folder))
+    exercise = classroom.create(study, "Fruit", "Pick six.")
+    kept = classroom.join(exercise)
+    exercise.rename(kept.key, "Zoë")
+    exercise.hide_names(True)
+    before = exercise.brief, exercise.students()
+    paths = {
+        "student": f"exercise?study={kept.key}",
+        "teacher": f"classroom?teacher={exercise.brief.teacher_key}",
+    }
+    release = hold_widget_scripts(visitor)
+    visitor.open(paths[role])
+    rerun(visitor)
+    release()
+    rerun(visitor)
+    assert (exercise.brief, exercise.students()) == before
+    if role == "student":
+        expect(visitor.page.get_by_role("textbox", name="Your name")).to_have_value("Zoë")
+    else:
+        visitor.sees("not handed in: Student 1")
 
 
 def test_training_that_starts_before_the_form_has_loaded_keeps_its_settings(visitor, study):
