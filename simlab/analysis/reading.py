@@ -91,12 +91,7 @@ class MetricReading:
     @cached_property
     def blocks(self) -> dict[str, np.ndarray]:
         """The positions of each column's encoded features. An empty column is left out."""
-        blocks, start = {}, 0
-        for column, encoder in self.preprocessor.encoders.items():
-            if width := len(encoder.names):
-                blocks[column] = np.arange(start, start + width)
-                start += width
-        return blocks
+        return self.preprocessor.blocks()
 
     @cached_property
     def effects(self) -> pd.DataFrame:

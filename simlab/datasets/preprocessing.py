@@ -91,6 +91,15 @@ class Preprocessor:
         """The encoded columns."""
         return [name for encoder in self.encoders.values() for name in encoder.names]
 
+    def blocks(self) -> dict[str, np.ndarray]:
+        """The positions of each column's encoded features. An empty column is left out."""
+        blocks, start = {}, 0
+        for column, encoder in self.encoders.items():
+            if width := len(encoder.names):
+                blocks[column] = np.arange(start, start + width)
+                start += width
+        return blocks
+
     def names_of(self, column: str) -> list[str]:
         """The encoded columns that one input column becomes."""
         return self.encoders[column].names

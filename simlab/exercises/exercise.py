@@ -71,14 +71,17 @@ class Exercise:
 
     def enrol(self, study: str) -> Student:
         with self._changing():
-            folder = self.folder / STUDENTS
-            student = Student(study, 1 + sum(1 for _ in folder.glob("*.json")))
+            student = Student(study, 1 + len(self._paths()))
             self._write(student)
         return student
 
     def student(self, study: str) -> Student:
         """A student's record, with the scores of their hand-in once its run has ended."""
         return self._marked(self._read(study))
+
+    def name_of(self, study: str) -> str:
+        """What a student is called. Unlike `student`, this does no work on their hand-in."""
+        return self._read(study).title()
 
     def rename(self, study: str, name: str) -> None:
         name = _one_line(name, MAX_NAME, "A name")
@@ -163,8 +166,6 @@ class Exercise:
         with self._changing():
             studies, paths = self.own_studies(), self._paths()
             (self.folder / BRIEF).unlink()  # first, so that a kill leaves no half of an exercise
-            for path in paths:
-                path.unlink()
         for key in studies:
             self._delete_study(key)
         return [path.stem for path in paths]

@@ -56,7 +56,7 @@ def _study_entry() -> dict[str, Any] | None:
 
 def _copy_title(exercise: Exercise, key: str) -> str:
     try:
-        return f"{exercise.brief.title}, as {exercise.student(key).title()}"
+        return f"{exercise.brief.title}, as {exercise.name_of(key)}"
     except ValueError:  # the exercise's own page says what is damaged, and the others still work
         return "An exercise"
 

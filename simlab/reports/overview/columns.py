@@ -59,13 +59,7 @@ def effects_on_answers(run: Run) -> pd.Series:
     preprocessor, predictor = model.preprocessor_, model.predictor_
     rows = np.random.default_rng(0).permutation(run.splits[0].train)[:MOST_ROWS]
     X = preprocessor.transform(run.inputs.data.table.features.iloc[rows])
-    widths = {column: len(encoder.names) for column, encoder in preprocessor.encoders.items()}
-    ends = np.cumsum(list(widths.values()))
-    blocks = {
-        column: np.arange(end - width, end)
-        for (column, width), end in zip(widths.items(), ends, strict=True)
-        if width
-    }
+    blocks = preprocessor.blocks()
 
     def answers(rows: np.ndarray) -> np.ndarray:
         return predictor.ask("estimate", rows) if model.spec.regresses else predictor.figures(rows)

@@ -7,7 +7,7 @@ from simlab.reports.contents import StudyContents
 from simlab.reports.overview.columns import main_columns
 from simlab.reports.overview.limits import Limit, limits
 from simlab.reports.overview.performance import Bar, Performance, performance
-from simlab.reports.overview.subject import Subject
+from simlab.reports.overview.subject import Subject, clipped
 
 MOST_LIMITS = 6  # more would not fit on the page, so the others are given only by their titles
 LONGEST_TITLE = 60
@@ -19,8 +19,8 @@ NOT_USEFUL = "Nothing shows yet that the model works, so do not rely on this ord
 def overview_html(study: StudyContents) -> str:
     """The question, the data, how well the model works, what matters most, and the limits."""
     subject = Subject(study)
-    name, result, found = subject.table.name, performance(subject), limits(subject)
-    title = name if len(name) <= LONGEST_TITLE else f"{name[: LONGEST_TITLE - 1]}…"
+    result, found = performance(subject), limits(subject)
+    title = clipped(subject.table.name, LONGEST_TITLE)
     parts = [
         f"<h1>{escape(title)}: a simlab study</h1>",
         _paragraph(subject.which_run(), "note"),

@@ -129,9 +129,9 @@ class Subject:
         return inputs.data.source.fingerprint == self.study.inputs.data.source.fingerprint
 
 
-def clipped(name: object) -> str:
+def clipped(name: object, most: int = LONGEST_NAME) -> str:
     words = str(name)
-    return words if len(words) <= LONGEST_NAME else f"{words[: LONGEST_NAME - 1]}…"
+    return words if len(words) <= most else f"{words[: most - 1]}…"
 
 
 def quoted(name: object) -> str:
